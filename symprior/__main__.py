@@ -1,0 +1,5 @@
+import sys
+
+from symprior.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Expressions: reading, evaluating and printing them. Nothing here knows any statistics."""

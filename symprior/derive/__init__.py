@@ -1,0 +1,1 @@
+"""Symbolic derivations: information, conditioning, projection and closed-form Bayes factors."""
