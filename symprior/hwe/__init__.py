@@ -1,0 +1,1 @@
+"""Testing Hardy-Weinberg equilibrium on genotype counts."""
