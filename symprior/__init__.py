@@ -16,12 +16,14 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from symprior.comparison import Comparison, load
+    from symprior.model.families import define_family
     from symprior.verify import check, check_number
 
 # Importing SymPy takes 0.3 s, which `symprior --help` and a genotype scan should not pay.
 _LAZY = {
     "Comparison": "symprior.comparison",
     "load": "symprior.comparison",
+    "define_family": "symprior.model.families",
     "check": "symprior.verify",
     "check_number": "symprior.verify",
 }
@@ -36,6 +38,7 @@ __all__ = [
     "UnsupportedError",
     "check",
     "check_number",
+    "define_family",
     "load",
 ]
 

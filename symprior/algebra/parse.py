@@ -259,3 +259,9 @@ def _digits(number: int) -> float:
 def _number_digits(expression: sp.Expr) -> float:
     numbers = expression.atoms(sp.Rational)
     return max((_digits(max(abs(number.p), number.q)) for number in numbers), default=0.0)
+
+
+def names_in(text: str) -> list[str]:
+    """List the names in `text` as they appear, which a SymPy expression does not remember."""
+    tokens = list(_TOKEN.finditer(unicodedata.normalize("NFC", text) + " ."))
+    return [this[0] for this, after in pairwise(tokens) if this["name"] and after[0] != "("]

@@ -5,18 +5,13 @@ from typing import Literal, TypeAlias
 
 import sympy as sp
 
+from symprior.model.conditions import Condition
+
+__all__ = ["ClosedForm", "Condition", "Definitions", "Formula", "Formulas", "Update"]
+
 # Named intermediates, each in terms of the arguments and of earlier ones. The only functions in
 # them are powers, log, exp, the gamma functions (if the user wrote them) and Piecewise.
 Definitions: TypeAlias = tuple[tuple[sp.Symbol, sp.Expr], ...]
-
-
-@dataclass(frozen=True)
-class Condition:
-    """A requirement on values, and what to tell a user who breaks it."""
-
-    expression: sp.Expr
-    test: Literal["positive", "nonnegative", "zero", "count"]  # count: whole and not negative
-    reason: str
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,186 @@
+"""Marginal likelihoods and the Bayes factor under conjugate priors."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from symprior.algebra.forms import Names, exponential, symbols_of
+from symprior.algebra.printing import text
+from symprior.derive import normal
+from symprior.derive.closed_form import ClosedForm, Update
+from symprior.derive.embedding import ConjugatePrior
+from symprior.derive.information import volume
+from symprior.model.blocks import Block, Conjugate, Vector
+from symprior.model.conditions import Condition
+from symprior.model.declaration import Statement, flatten
+from symprior.model.families import FAMILIES
+from symprior.model.nesting import Nested
+
+Part = tuple[Nested, ConjugatePrior]
+
+
+def laws(prior: ConjugatePrior) -> tuple[Statement, ...]:
+    """Name the distributions that make up a conjugate prior."""
+    null, found = prior.embedding.null, []
+    for block, own in zip(null.blocks, prior.hyperparameters, strict=True):
+        left, family = block.coordinates, "Dirichlet"
+        if block.shape == "rate":
+            inverse = (1 / left[0]).is_Symbol
+            left, family = ((1 / left[0],), "InverseGamma") if inverse else (left, "Gamma")
+        elif len(left) == 2:
+            left, family = left[:1], "Beta"
+        found.append(Statement(left, FAMILIES[family], own))
+    means, covariance = null.gaussian.coordinates, tuple(map(tuple, prior.covariance.tolist()))
+    if len(means) == 1:
+        found.append(Statement(means, FAMILIES["Normal"], (*prior.mean, sp.sqrt(*covariance[0]))))
+    elif means:
+        found.append(Statement(means, FAMILIES["MultivariateNormal"], (prior.mean, covariance)))
+    return tuple(found)
+
+
+def log_prior(nested: Nested, prior: ConjugatePrior) -> sp.Expr:
+    """Return the prior's log density in the user's own parameters."""
+    null, statements = prior.embedding.null, laws(prior)
+    jacobian = volume(null, nested.variables)
+    for block, statement in zip(null.blocks, statements, strict=False):
+        if statement.family.name == "InverseGamma":
+            jacobian /= block.coordinates[0] ** 2
+    sign = nested.probe.mp.sign(nested.probe.evaluator([jacobian])(nested.probe.points(1)[0])[0])
+    return sp.Add(*(s.log_density for s in statements), sp.log(int(sign) * jacobian))
+
+
+def named(prior: ConjugatePrior, names: Names) -> ConjugatePrior:
+    """Give each hyperparameter a name of its own."""
+
+    def stems(block: Block) -> Sequence[str]:
+        if block.shape == "rate":
+            return "shape", "rate"
+        return "ab" if block.dimension == 1 else [f"a{k + 1}" for k in range(block.dimension + 1)]
+
+    pairs = zip(prior.embedding.null.blocks, prior.hyperparameters, strict=True)
+    size = len(prior.mean)
+    index = [str(i + 1) * (size > 1) for i in range(size)]
+    hyperparameters = tuple(tuple(map(names.define, stems(block), own)) for block, own in pairs)
+    mean = tuple(names.define(f"mean{index[i]}", x) for i, x in enumerate(prior.mean))
+    lower = {
+        (i, j): names.define(
+            f"variance{index[i]}" if i == j else f"covariance{index[j]}{index[i]}",
+            prior.covariance[i, j],
+        )
+        for i in range(size)
+        for j in range(i + 1)
+    }
+    covariance = sp.ImmutableMatrix(size, size, lambda i, j: lower[max(i, j), min(i, j)])
+    return replace(prior, hyperparameters=hyperparameters, mean=mean, covariance=covariance)
+
+
+def _updates(model: Conjugate, hyperparameters: Sequence[Vector]) -> list[Update]:
+    return [
+        Update(
+            block.shape,
+            tuple(sp.Dummy(c.name if c.is_Symbol else block.shape[0]) for c in block.coordinates),
+            own,
+            block.counts,
+        )
+        for block, own in zip(model.blocks, hyperparameters, strict=True)
+    ]
+
+
+def closed_form(
+    method: str,
+    parts: Sequence[Part],
+    names: Names,
+    arguments: tuple[sp.Symbol, ...],
+    valid: Sequence[Condition],
+) -> ClosedForm:
+    """Assemble the Bayes factor of independent parts, each with a `named` conjugate prior."""
+    null, full, embedding, gaussian = [], [], [], []
+    for nested, prior in parts:
+        model = nested.full
+        own = _updates(prior.embedding.observed, prior.hyperparameters)
+        theirs = _updates(model, [block.hyperparameters for block in model.blocks])
+        coordinates = [c for update in own for c in update.coordinates]
+        for (b, k), cell in zip(model.places, prior.embedding.cells, strict=True):
+            monomial = sp.Mul(*(coordinates[j] ** power for j, power in cell.powers))
+            embedding.append((theirs[b].coordinates[k], cell.constant * monomial))
+        null += own
+        full += theirs
+        if (means := model.gaussian).coordinates:
+            rows = prior.embedding.observed.gaussian.rows
+            gaussian.append(normal.log_evidence((prior.mean, prior.covariance), rows, names))
+            gaussian.append(-normal.log_evidence((means.mean, means.covariance), means.rows, names))
+    symbols = flatten((p.hyperparameters, p.mean, list(p.covariance)) for _, p in parts)
+    valid = [*valid, *(condition for _, prior in parts for condition in prior.embedding.valid)]
+    return ClosedForm(
+        method=method,
+        arguments=arguments,
+        definitions=tuple(names.definitions.items()),
+        valid=tuple({(c.expression, c.test): c for c in reversed(valid)}.values())[::-1],
+        defined=tuple(condition for _, prior in parts for condition in prior.defined),
+        proper=tuple(condition for _, prior in parts for condition in prior.proper),
+        null=tuple(null),
+        full=tuple(full),
+        embedding=tuple(embedding),
+        powers=tuple(pair for _, prior in parts for pair in prior.embedding.powers),
+        exposure=sp.Add(*(prior.embedding.exposure for _, prior in parts)),
+        gaussian=sp.Add(*gaussian),
+        hyperparameters=tuple((symbol.name, symbol) for symbol in dict.fromkeys(symbols)),
+        log_prior=sp.Add(*(log_prior(*part) for part in parts)),
+        parameters=tuple(variable for nested, _ in parts for variable in nested.variables),
+        support=tuple(condition for part in parts for condition in _support(*part)),
+        description="; ".join(str(law) for _, p in parts for law in laws(p)) or "a point mass",
+    )
+
+
+def _support(nested: Nested, prior: ConjugatePrior) -> list[Condition]:
+    cells = [c for block in prior.embedding.null.blocks for c in block.coordinates]
+    inequalities = dict.fromkeys([*nested.domain.inequalities, *cells])
+    varying = (f for f in inequalities if not symbols_of([f]).isdisjoint(nested.variables))
+    return [Condition(f, "positive", f"the prior needs {text(f)} > 0") for f in varying]
+
+
+def evidence(update: Update) -> sp.Expr:
+    """Return the prior mean of an update's likelihood: a ratio of the prior's normalisers."""
+
+    def normaliser(a: Sequence[sp.Expr]) -> sp.Expr:
+        if update.shape == "rate":
+            return sp.gamma(a[0], evaluate=False) / a[1] ** a[0]
+        gammas = (sp.gamma(x, evaluate=False) for x in a)
+        return sp.Mul(*gammas) / sp.gamma(sp.Add(*a), evaluate=False)
+
+    updated = list(map(sp.Add, update.hyperparameters, update.counts))
+    return normaliser(updated) / normaliser(update.hyperparameters)
+
+
+def submodel_factor(form: ClosedForm) -> sp.Expr:
+    """The submodel's marginal likelihood, without normal means and what both models share."""
+    powers = (base**exponent for base, exponent in form.powers)
+    return sp.Mul(*powers, *map(evidence, form.null), sp.exp(form.exposure))
+
+
+def model_factor(form: ClosedForm) -> sp.Expr:
+    return sp.Mul(*map(evidence, form.full))
+
+
+def bayes_factor(form: ClosedForm) -> sp.Expr:
+    """Return B01, in terms of the form's named intermediates."""
+    return submodel_factor(form) / model_factor(form) * sp.exp(form.gaussian)
+
+
+def _full_factors(model: Conjugate, names: Names) -> tuple[sp.Expr, sp.Expr]:
+    updates, means = _updates(model, [b.hyperparameters for b in model.blocks]), model.gaussian
+    gaussian = normal.log_evidence((means.mean, means.covariance), means.rows, names)
+    return sp.Mul(*map(evidence, updates)), gaussian
+
+
+def log_full_evidence(model: Conjugate, names: Names) -> sp.Expr:
+    """Return the log prior mean of exp(`model.log_likelihood`)."""
+    product, gaussian = _full_factors(model, names)
+    return sp.log(product, evaluate=False) + gaussian
+
+
+def full_marginal(nested: Nested, names: Names) -> sp.Expr:
+    """Return the full model's marginal likelihood."""
+    product, gaussian = _full_factors(nested.full, names)
+    return exponential(nested.carrier) * product * sp.exp(gaussian)

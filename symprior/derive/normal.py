@@ -1,0 +1,74 @@
+"""Weighted least squares, which is all that normal means need."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import sympy as sp
+
+from symprior.algebra.forms import Names
+from symprior.algebra.linear import decompose, inverse
+from symprior.derive.embedding import Embedding
+from symprior.model.blocks import Row, Vector, dot, independent_rows
+
+Moments = tuple[Vector, sp.ImmutableMatrix]
+
+
+def _precision(rows: Sequence[Row], size: int, names: Names) -> sp.Matrix:
+    def entry(i: int, j: int) -> sp.Expr:
+        terms = (row.design[i] * row.design[j] / row.variance for row in rows)
+        return names.short("precision", sp.Add(*terms))
+
+    return sp.Matrix(size, size, entry)
+
+
+def _gain(rows: Sequence[Row], size: int, names: Names) -> tuple[sp.Matrix, sp.ImmutableMatrix]:
+    """Return the matrix that takes observations to their least-squares fit, and its covariance."""
+    covariance = inverse(_precision(rows, size, names), partial(names.short, "c"))
+    weights = sp.Matrix(size, len(rows), lambda i, r: rows[r].design[i] / rows[r].variance)
+    return covariance * weights, covariance
+
+
+def conditioned(embedding: Embedding, names: Names) -> Moments:
+    """Restrict the prior's density to the submodel."""
+    design, offset = embedding.design, embedding.offset
+    rows = [row.restricted(design, offset) for row in embedding.full.gaussian.prior_rows]
+    gain, covariance = _gain(rows, design.cols, names)
+    observed = [row.observed for row in rows]
+    return tuple(dot(gain[i, :], observed) for i in range(design.cols)), covariance
+
+
+def projector(embedding: Embedding, names: Names) -> sp.Matrix:
+    """Return W, for which the KL projection of the means is W (means - offset)."""
+    own, size = embedding.full.gaussian.rows, len(embedding.full.gaussian.coordinates)
+    gain, _ = _gain(embedding.observed.gaussian.rows, embedding.design.cols, names)
+    weights = gain * sp.Matrix(len(own), size, lambda r, k: own[r].design[k])
+    return weights.applyfunc(partial(names.short, "w"))
+
+
+def projected(embedding: Embedding, names: Names) -> Moments:
+    """Return the law of the projection, which is normal."""
+    prior, weights = embedding.full.gaussian, projector(embedding, names)
+    mean = weights * (sp.Matrix(len(prior.mean), 1, prior.mean) - embedding.offset)
+    return tuple(mean), sp.ImmutableMatrix(weights * prior.covariance * weights.T)
+
+
+def log_evidence(moments: Moments, rows: Sequence[Row], names: Names) -> sp.Expr:
+    """Return the log of the prior mean of exp(-sum(residual^2 / variance) / 2).
+
+    It is evaluated at the posterior mean, as a sum of squares, so that no large terms cancel.
+    """
+    mean, covariance = moments
+    size = len(mean)
+    centred = [
+        Row(names.short("residual", row.observed - row.mean(mean)), row.design, row.variance)
+        for row in rows
+    ]
+    prior = independent_rows((sp.S.Zero,) * size, sp.eye(size), covariance)
+    both = [*centred, *prior]
+    gain, _ = _gain(both, size, names)
+    observed = [row.observed for row in both]
+    shift = [names.short("shift", dot(gain[i, :], observed)) for i in range(size)]
+    pivots = decompose(_precision(both, size, names), partial(names.short, "c"))[1]
+    squares = ((row.observed - row.mean(shift)) ** 2 / row.variance for row in both)
+    logs = (sp.log(pivot * row.variance) for pivot, row in zip(pivots, prior, strict=True))
+    return -sp.Add(*squares, *logs) / 2

@@ -1,0 +1,1 @@
+"""Declaring a comparison: families, statements, the model file and the submodel's range."""

@@ -1,0 +1,137 @@
+"""The range of the submodel's parameters, as bounds on each in terms of those before it."""
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symprior.algebra.forms import tidy
+from symprior.algebra.printing import text
+from symprior.algebra.size import degree, is_small
+from symprior.errors import ModelError, UnsupportedError
+
+
+@dataclass(frozen=True)
+class Range:
+    """lower < variable < upper, where None is no bound."""
+
+    variable: sp.Symbol
+    lower: sp.Expr | None
+    upper: sp.Expr | None
+
+    def at(self, odds: sp.Expr) -> sp.Expr:
+        """Return the point that `odds` stands for: all positive odds cover the range once."""
+        if self.lower is None:
+            return (odds - 1 / odds) / 2 if self.upper is None else self.upper - 1 / odds
+        if self.upper is None:
+            return self.lower + odds
+        return self.lower + (self.upper - self.lower) * odds / (1 + odds)
+
+
+@dataclass(frozen=True)
+class Domain:
+    ranges: tuple[Range, ...]
+    nonempty: tuple[sp.Expr, ...]  # expressions in constants that must be positive
+
+    @property
+    def variables(self) -> tuple[sp.Symbol, ...]:
+        return tuple(r.variable for r in self.ranges)
+
+    @property
+    def inequalities(self) -> tuple[sp.Expr, ...]:
+        """Expressions that are positive exactly on the domain."""
+        found = []
+        for r in self.ranges:
+            found += [r.variable - bound for bound in _members(r.lower, sp.Max)]
+            found += [bound - r.variable for bound in _members(r.upper, sp.Min)]
+        return tuple(found)
+
+    def chart(self, odds: Sequence[sp.Expr]) -> tuple[tuple[sp.Symbol, sp.Expr], ...]:
+        """Define each variable from its odds and the variables before it."""
+        return tuple((r.variable, r.at(o)) for r, o in zip(self.ranges, odds, strict=True))
+
+
+def _members(bound: sp.Expr | None, kind: type) -> tuple[sp.Expr, ...]:
+    return () if bound is None else tuple(bound.args) if isinstance(bound, kind) else (bound,)
+
+
+def solve_domain(
+    variables: Sequence[sp.Symbol], inequalities: Sequence[sp.Expr], positive: Set[sp.Symbol]
+) -> Domain:
+    """Describe where every inequality is positive, by Fourier-Motzkin elimination.
+
+    `positive` holds the constants that are known to be so.
+    """
+    pending = list(dict.fromkeys(inequalities))
+    signs = {s: sp.Dummy(positive=True) for s in {*positive, *pending} if s.is_Symbol}
+    remaining, ranges = list(variables), []
+    while remaining:
+        for variable in reversed(remaining):
+            own = [f for f in pending if variable in f.free_symbols]
+            if (bounds := _bounds(variable, own, signs)) is not None:
+                break
+        else:
+            shown = ", ".join(f"{text(f)} > 0" for f in own)
+            raise UnsupportedError(
+                f"assume: cannot solve {shown} for one interval of {variable}; give its bounds"
+            )
+        lower, upper = _tightest(bounds[0], 1, signs), _tightest(bounds[1], -1, signs)
+        pending = [f for f in pending if f not in own] + bounds[2]
+        pending = list(dict.fromkeys(pending + [high - low for low in lower for high in upper]))
+        if len(pending) > 4 * len(inequalities) + 100:
+            raise UnsupportedError("assume: too many inequalities are linked to one another")
+        remaining.remove(variable)
+        ends = (sp.Max(*lower) if lower else None), (sp.Min(*upper) if upper else None)
+        ranges.append(Range(variable, *ends))
+    if any(f.is_number and not f.is_positive for f in pending):
+        raise ModelError(f"assume: no value of {', '.join(map(str, variables))} is in range")
+    return Domain(tuple(reversed(ranges)), tuple(f for f in pending if not f.is_number))
+
+
+Signs = dict[sp.Symbol, sp.Dummy]
+Bounds = tuple[list[sp.Expr], list[sp.Expr], list[sp.Expr]]  # lower, upper, further inequalities
+
+
+def _sign(expression: sp.Expr, signs: Signs) -> int:
+    signed = expression.xreplace(signs)
+    return 1 if signed.is_positive else -1 if signed.is_negative else 0
+
+
+def _tightest(bounds: list[sp.Expr], direction: int, signs: Signs) -> list[sp.Expr]:
+    bounds = list(dict.fromkeys(bounds))
+    return [b for b in bounds if not any(_sign(o - b, signs) == direction for o in bounds)]
+
+
+def _bounds(variable: sp.Symbol, inequalities: list[sp.Expr], signs: Signs) -> Bounds | None:
+    lower, upper, further, curved = [], [], [], []
+    for f in inequalities:
+        top, bottom = f.as_numer_denom()
+        top *= _sign(bottom, signs)
+        slope = top.diff(variable)
+        curvature = slope.diff(variable) if is_small(top) else variable
+        rest = top.xreplace({variable: sp.S.Zero})
+        if variable not in slope.free_symbols and (side := _sign(slope, signs)):
+            (lower if side > 0 else upper).append(-rest / slope)
+        elif variable in signs and _sign(f, signs) > 0:
+            continue
+        elif f.free_symbols == {variable} and degree(f) <= 4:
+            curved.append(f)
+        elif variable not in curvature.free_symbols and _sign(curvature, signs) < 0:
+            centre = -slope.xreplace({variable: sp.S.Zero}) / curvature
+            further.append(tidy(centre**2 - 2 * rest / curvature))
+            lower.append(centre - sp.sqrt(further[-1]))
+            upper.append(centre + sp.sqrt(further[-1]))
+        else:
+            return None
+    if curved:
+        region = sp.Interval.open(
+            max((b for b in lower if b.is_number), default=-sp.oo),
+            min((b for b in upper if b.is_number), default=sp.oo),
+        )
+        for f in curved:
+            region = sp.solveset(f > 0, variable, region)
+            if not isinstance(region, sp.Interval) or region.has(sp.CRootOf, sp.LambertW):
+                return None
+        lower += [region.inf] * bool(region.inf.is_finite)
+        upper += [region.sup] * bool(region.sup.is_finite)
+    return lower, upper, further

@@ -1,0 +1,1 @@
+"""Reference values: guaranteed digits for closed forms, and numerical methods with their errors."""

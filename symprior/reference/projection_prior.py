@@ -1,0 +1,67 @@
+"""Bayes factors under the exact law of a projection, `kl` or `delta`."""
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from symprior.derive.geometry import recognise
+from symprior.reference.cubature import Array, log_error, quiet
+from symprior.reference.problem import Problem
+from symprior.reference.projector import Search, explicit_projector, pooled
+from symprior.reference.result import Estimate
+from symprior.reference.ridge import Ridge
+from symprior.reference.sums import finite_sum
+
+
+def kl_bayes_factor(problem: Problem) -> Estimate:
+    if not problem.has_data:
+        return _no_data(problem)
+    embedding = recognise(problem.nested)
+    if embedding and (estimate := finite_sum(embedding, problem)):
+        return estimate
+    with quiet():
+        if embedding and not embedding.full.gaussian.coordinates:
+            projector = explicit_projector(embedding, problem)
+        else:
+            restricted, constant = pooled(problem.nested)
+            search = Search(restricted, problem)
+            projector = search.projector(search.forward, constant)
+        return _total([Ridge(projector)], problem)
+
+
+def delta_bayes_factor(problem: Problem) -> Estimate:
+    """Each directed projection has its own ridge, and counts where its divergence is the smaller."""
+    if not problem.has_data:
+        return _no_data(problem)
+
+    def forward_wins(atoms: Array, forward: Array, reverse: Array) -> Array:
+        return search.divergence(atoms, forward) <= search.divergence(reverse, atoms) * (1 + 1e-9)
+
+    with quiet():
+        search = Search(problem.nested.restricted, problem)
+        ahead, behind = (
+            search.projector(way, sp.S.Zero) for way in (search.forward, search.reverse)
+        )
+        ridges = [
+            Ridge(ahead, lambda atoms, own: forward_wins(atoms, own, search.reverse(atoms))),
+            Ridge(behind, lambda atoms, own: ~forward_wins(atoms, search.forward(atoms), own)),
+        ]
+        return _total(ridges, problem)
+
+
+def _no_data(problem: Problem) -> Estimate:
+    mp = problem.context(1)
+    return Estimate(mp.zero, mp.zero, "no data")
+
+
+def _total(ridges: Sequence[Ridge], problem: Problem) -> Estimate:
+    mp = problem.context(20)
+    integrals = [ridge.integral() for ridge in ridges]
+    masses = [
+        mp.exp(x.log - ridge.log_normaliser(mp)) for x, ridge in zip(integrals, ridges, strict=True)
+    ]
+    total = mp.fsum(masses)
+    error = mp.fdot(masses, [x.error for x in integrals]) / total if total else mp.inf
+    (constant,) = problem.numbers([ridges[0].projector.log_constant], mp)
+    log = mp.log(total) + constant - problem.log_full_evidence(mp)
+    return Estimate(log, mp.mpf(log_error(error) + ridges[0].rounding()), integrals[0].route)

@@ -1,0 +1,204 @@
+"""Projecting many points of the full model onto the submodel at once."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from gmpy2 import mpq
+
+from symprior.algebra.forms import symbols_of
+from symprior.derive.embedding import Embedding
+from symprior.errors import InputError
+from symprior.model.blocks import Block, Conjugate, Sample, dot
+from symprior.model.nesting import Nested
+from symprior.model.values import read_values
+from symprior.reference.chart import REACH, Chart
+from symprior.reference.closed import Checker
+from symprior.reference.cubature import Array, curvature, finite, quiet, stencil
+from symprior.reference.problem import Problem
+from symprior.reference.space import Space
+
+Objective = Callable[[Array, Array], Array]  # (points, which rows they stand for) -> values
+
+
+@dataclass(frozen=True)
+class Projector:
+    full: Space
+    target: Space  # whose atoms the projections are given in
+    project: Callable[[Array], Array]  # atoms of `full` -> atoms of `target`
+    tangent: Array  # the submodel's directions in `full`, one a column
+    log_constant: sp.Expr  # the log likelihood less its value in `target`
+    cost: int  # of one projection, against one in closed form
+
+
+def explicit_projector(embedding: Embedding, problem: Problem) -> Projector:
+    """Project by matching expected counts, for a conjugate submodel without normal means."""
+    full, null = Space(embedding.full, problem), Space(embedding.observed, problem)
+    loadings = np.zeros((len(full.data.counts), len(null.data.counts)))
+    for cells, sources in zip(null.cells, embedding.sources, strict=True):
+        for source in sources:
+            entries = [(j, k, w) for j, row in source.loadings.items() for k, w in row.items()]
+            for (j, k, _), w in zip(entries, problem.floats(e[2] for e in entries), strict=True):
+                loadings[full.cells[source.index].start + k, cells.start + j] = w
+    moves = np.hstack([loadings[:, cells][:, :-1] for cells in null.cells])
+    tangent = np.vstack([moves[cells][:-1] - moves[cells][-1] for cells in full.cells])
+
+    def project(atoms: Array) -> Array:
+        return null.atoms(null.matching(full.expected(atoms, full.data) @ loadings))
+
+    return Projector(full, null, project, tangent, embedding.log_constant, 1)
+
+
+def pooled(nested: Nested) -> tuple[Conjugate, sp.Expr]:
+    """Pool cells whose ratio the submodel fixes, since the forward projection sees only their sum."""
+    probe, blocks, constant = nested.probe, [], sp.S.Zero
+    centre = probe.evaluator(nested.variables)(probe.points(1)[0])
+    place = {v: sp.Rational(float(x)) for v, x in zip(nested.variables, centre, strict=True)}
+    for block in nested.restricted.blocks:
+        changes, groups = probe.changes(block.atoms, 2), {}  # type: ignore[var-annotated]
+        for k, row in enumerate(changes):
+            alike = (j for j in groups if probe.negligible(map(probe.mp.fsub, row, changes[j])))
+            groups.setdefault(next(alike, k), []).append(k)
+        if not 1 < len(groups) < len(changes):
+            blocks.append(block)
+            continue
+        cells, hyperparameters, counts = (
+            tuple(sp.Add(*(vector[k] for k in group)) for group in groups.values())
+            for vector in (block.coordinates, block.hyperparameters, block.counts)
+        )
+        blocks.append(Block("simplex", cells, hyperparameters, (Sample(counts, None),)))
+        constant += (dot(block.counts, block.atoms) - dot(counts, blocks[-1].atoms)).xreplace(place)
+    return replace(nested.restricted, blocks=tuple(blocks)), constant
+
+
+class Search:
+    """Projects by minimising the divergence: the best of a grid, then Newton's method."""
+
+    def __init__(self, restricted: Conjugate, problem: Problem) -> None:
+        chart = Chart(problem.nested.domain, problem)
+        self.space, self.dimension = Space(restricted, problem), len(chart.symbols)
+        self._log_ratios = chart.on_arrays(map(chart.form, restricted.log_ratios))
+        side = {1: 81, 2: 21, 3: 9}.get(self.dimension)
+        if side:
+            axes = np.meshgrid(
+                *[1.5 * np.sinh(np.linspace(-2.7, 2.7, side) + 0.01)] * self.dimension
+            )
+            grid = np.stack(axes, axis=-1).reshape(-1, self.dimension)
+        else:
+            grid = np.random.default_rng(3).normal(size=(600, self.dimension)) * 1.5
+        atoms = self.atoms(grid)
+        usable = np.isfinite(atoms).all(axis=1) & (np.abs(atoms).max(axis=1) < 1e30)
+        self.grid, self.grid_atoms = grid[usable], atoms[usable]
+
+    def log_ratios(self, points: Array) -> Array:
+        return self.space.standardised(self._log_ratios(points))
+
+    def atoms(self, points: Array) -> Array:
+        return self.space.atoms(self.log_ratios(points))
+
+    def expected(self, atoms: Array) -> Array:
+        return self.space.expected(atoms, self.space.data)
+
+    def best_for(self, counts: Array) -> Array:
+        """Return the points of the chart where each row of counts is most likely."""
+        start = self.grid[np.argmax(counts @ self.grid_atoms.T, axis=1)]
+        return _maximise(lambda y, rows: _rowwise(counts[rows], self.atoms(y)), start)
+
+    def forward(self, atoms: Array) -> Array:
+        return self.atoms(self.best_for(self.expected(atoms)))
+
+    def reverse(self, atoms: Array) -> Array:
+        counts = self.expected(self.grid_atoms)
+        start = self.grid[np.argmax(atoms @ counts.T - _rowwise(counts, self.grid_atoms), axis=1)]
+        return self.atoms(
+            _maximise(lambda y, rows: -self.divergence(self.atoms(y), atoms[rows]), start)
+        )
+
+    def divergence(self, truth: Array, other: Array) -> Array:
+        return _rowwise(self.expected(truth), truth - other)
+
+    def projector(self, project: Callable[[Array], Array], log_constant: sp.Expr) -> Projector:
+        # The tangent is taken where data and prior together put the submodel.
+        space = self.space
+        usual = self.expected(space.atoms(space.matching(space.prior.counts[None])))
+        centre = np.clip(
+            self.best_for(space.data.counts + usual / (1 + usual.sum()) ** 0.5), -12, 12
+        )
+        steps = 1e-5 * np.eye(self.dimension)
+        tangent = (self.log_ratios(centre + steps) - self.log_ratios(centre - steps)).T
+        return Projector(space, space, project, tangent, log_constant, 6 + 6 * self.dimension**2)
+
+
+def project_point(
+    nested: Nested, values: Mapping[Any, Any], known: Sequence[str]
+) -> dict[sp.Symbol, float]:
+    """Return the KL projection of one point, for the parameters and sizes among `values`."""
+    full, d = nested.full, nested.declaration
+    sizes = [sample.size for block in full.blocks for sample in block.samples]
+    shaping = [x for row in full.gaussian.rows for x in (*row.design, row.variance)]
+    shaping += [*(sizes if len(sizes) + len(shaping) > 1 else ()), *nested.restriction.values()]
+    needed = symbols_of([*shaping, *nested.domain.inequalities]) - set(d.free) | set(d.parameters)
+    symbols = [symbol for symbol in d.order if symbol in needed]
+    given = dict(zip(symbols, read_values(values, [s.name for s in symbols], known), strict=True))
+    conditions = [c for statement in d.prior for c in statement.conditions] + list(nested.valid)
+    own = [c for c in conditions if c.expression.free_symbols <= needed and c.test != "zero"]
+    Checker(symbols, [(own, InputError)])(list(given.values()))
+    point = {p: given.pop(p) for p in d.parameters}
+    # The projection depends on neither the prior nor the data, so any will do for the rest.
+    problem = Problem(nested, dict.fromkeys(d.arguments(), mpq(1)) | given, 15)
+    size = len(full.gaussian.mean)
+    plain = replace(full.gaussian, mean=(sp.S.Zero,) * size, covariance=sp.eye(size))
+    gaussian = replace(plain, coordinates=nested.restricted.gaussian.coordinates)
+    with quiet():
+        search, chart = (
+            Search(replace(nested.restricted, gaussian=gaussian), problem),
+            Chart(nested.domain, problem),
+        )
+        ratios = np.array([replace(problem, values=point).floats(full.log_ratios)])
+        best = search.best_for(search.expected(search.space.atoms(ratios)))
+        found = chart.on_arrays(chart.form(nested.restriction[p]) for p in d.submodel_parameters)(
+            best
+        )
+    return {p: float(f"{x:.9g}") for p, x in zip(d.submodel_parameters, found[0], strict=True)}
+
+
+def _rowwise(left: Array, right: Array) -> Array:
+    return np.einsum("ij,ij->i", left, right)  # type: ignore[no-any-return]
+
+
+def _maximise(objective: Objective, start: Array) -> Array:
+    """Run Newton's method on each row, within a trust region. A maximum may lie at an edge."""
+    points, dimension = start.copy(), start.shape[1]
+    rows, radius, offsets = np.arange(len(points)), np.ones(len(points)), stencil(dimension)
+    for _ in range(60):
+        y = points[rows]
+        values = np.stack([objective(y + 1e-3 * offset, rows) for offset in offsets], axis=1)
+        steps = 1e-5 * np.eye(dimension)
+        slopes = (
+            np.stack([objective(y + h, rows) - objective(y - h, rows) for h in steps], 1) / 2e-5
+        )
+        bends = np.nan_to_num(curvature(values, dimension) / 1e-6)
+        noise = 1e-14 * np.abs(values[:, 0]) + 1e-300
+        if dimension == 1:
+            move = slopes / np.maximum(np.abs(bends[:, 0]), noise[:, None])
+        else:
+            sizes, axes = np.linalg.eigh(bends)
+            along = np.einsum("nij,ni->nj", axes, slopes) / np.maximum(
+                np.abs(sizes), noise[:, None]
+            )
+            move = np.einsum("nij,nj->ni", axes, along)
+        move = np.nan_to_num(move)
+        length = np.abs(move).max(axis=1)
+        move *= np.minimum(1, radius[rows] / (length + 1e-300))[:, None]
+        trial = np.clip(y + move, -REACH, REACH)
+        gain = finite(objective(trial, rows)) - values[:, 0]
+        better = gain > -noise
+        points[rows[better]] = trial[better]
+        radius[rows] = np.where(better, 2 * radius[rows], np.minimum(radius[rows], length) / 4)
+        unfinished = np.where(better, (length > 1e-5) & (gain > noise), radius[rows] > 1e-8)
+        rows = rows[unfinished & np.isfinite(values[:, 0])]
+        if not len(rows):
+            break
+    return points
