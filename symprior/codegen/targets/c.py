@@ -1,0 +1,220 @@
+"""C99: a function of numbers, and an `_array` form whose loops a compiler can vectorise."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from symprior.codegen import names, printer
+from symprior.codegen.ir import Function, Node
+from symprior.codegen.output import MARK
+from symprior.codegen.printer import Syntax, indented, listed
+from symprior.codegen.program import Entry, Program
+from symprior.codegen.tables import Tables
+from symprior.codegen.targets import template
+
+# The header may be read by a C++ compiler, and Stan becomes C++.
+KEYWORDS = """
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
+    char32_t class co_await co_return co_yield compl complex concept const const_cast consteval
+    constexpr constinit continue decltype default delete do double dynamic_cast else enum explicit
+    export extern false float for friend goto if imaginary inline int long mutable namespace new
+    noexcept noreturn not not_eq nullptr operator or or_eq private protected public register
+    reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast
+    struct switch template this thread_local throw true try typedef typeid typename typeof union
+    unsigned using virtual void volatile wchar_t while xor xor_eq
+    errno i386 linux math_errhandling stderr stdin stdout sun unix I
+"""
+_FUNCTIONS = {
+    **{name: f"{name}({{}})" for name in ("exp", "floor", "log1p", "sqrt")},
+    **{name: f"symprior_{name}({{}})" for name in ("exponent", "mantissa", "rounded")},
+    "abs": "fabs({})",
+    "gamma": "tgamma({})",
+    "pow": "pow({}, {})",
+    "where": "symprior_where({}, {}, {})",
+}
+_RESERVED = {*KEYWORDS.split(), *_FUNCTIONS, "fabs", "tgamma", "rows", "row", "out"}
+_RESERVED |= {"columns", "buffer", "kernel"}
+_OWN = re.compile(r"symprior\w+(?<!_)|\w+_(step|row)")
+
+
+def is_macro(name: str) -> bool:
+    """Whether a header may have defined `name`, as with NAN, M_PI, size_t and PRId64."""
+    return bool(re.fullmatch(r"[A-Z]{3}\w*(?<!_)|(M|FP|R)_[A-Z0-9]\w*(?<!_)|\w\w+_t", name))
+
+
+SYNTAX = Syntax(
+    "c",
+    _FUNCTIONS,
+    lambda name: name in _RESERVED or is_macro(name) or bool(_OWN.fullmatch(name)),
+    infinity="INFINITY",
+    nan="NAN",
+    assignment="{name} = {value};",
+    declarations=("double ", "int "),
+    recipe_name="symprior_{}",
+)
+
+
+def render(program: Program) -> dict[str, str]:
+    stem = names.module_name(program.name, ascii_only=True)
+    tables = [entry.tables for entry in program.entries if entry.tables]
+    functions = [*(entry.function for entry in program.entries), *(t.steps for t in tables)]
+    blocks = [
+        _inline(replace(helper, name=f"symprior_{helper.name}"))
+        for helper in printer.helpers(functions, SYNTAX)
+    ]
+    declarations = []
+    for entry in program.entries:
+        function, single = entry.function, entry.shape == "number"
+        blocks.append(_inline(replace(function, name=f"{function.name}_row", summary=""), single))
+        head = printer.heading(function, SYNTAX)
+        scalar, array = _signatures(f"{stem}_{function.name}", head, single)
+        size = [f"Writes {len(function.results)} values to `out`, a matrix row by row."]
+        declarations.append(
+            [
+                *_comment((*head.summary, *([] if single else ["", *size]))),
+                *(line for lines in (scalar, array) for line in (*lines[:-1], f"{lines[-1]};")),
+            ]
+        )
+        call = [*head.arguments, *["out"] * (not single)]
+        call = listed(f"{'return ' * single}{function.name}_row(", call, ");")
+        blocks.append(_block(scalar, call))
+        blocks += _array_form(entry, head.arguments, array)
+    widest = max(len(function.arguments) for function in functions)
+    fields = {
+        "mark": MARK,
+        "stem": stem,
+        "guard": f"SYMPRIOR_{stem}_H".upper(),
+        "summary": "\n".join(_comment(printer.prose(program.summary, SYNTAX))),
+        "block": str(max(8, min(256, 8192 // max(widest, 1) // 8 * 8))),
+    }
+    return {
+        f"{stem}.c": template("source.c", body=printer.joined(blocks), **fields),
+        f"{stem}.h": template("header.h", body=printer.joined(declarations), **fields),
+    }
+
+
+def _comment(lines: Sequence[str]) -> list[str]:
+    if len(lines) < 2:
+        return [f"/* {line} */" for line in lines]
+    return [f"/* {lines[0]}", *indented(lines[1:], " * "), " */"]
+
+
+def _block(head: Sequence[str], body: Sequence[str]) -> list[str]:
+    return [*head, "{", *indented(body), "}"]
+
+
+def _inline(function: Function, single: bool = True, number: str = "double") -> list[str]:
+    body = printer.listing(function, replace(SYNTAX, declarations=(f"{number} ", "int ")))
+    parameters = [f"{number} {name}" for name in body.arguments]
+    if single:
+        ending = printer.fill("return {value};", body.results[0], SYNTAX)
+    else:
+        parameters.append(f"{number} *out")
+        ending = [f"out[{k}] = {result};" for k, result in enumerate(body.results)]
+    statements = [*body.checks, *body.statements, *ending]
+    if not function.results:
+        statements = [f"(void){name};" for name in (*body.arguments, "out")]
+    opening = f"SYMPRIOR_INLINE {number if single else 'void'} {function.name}("
+    return _block(
+        [*_comment(body.summary), *listed(opening, parameters or ["void"], ")")], statements
+    )
+
+
+def _signatures(name: str, head: printer.Listing, single: bool) -> tuple[list[str], list[str]]:
+    scalar = [f"double {x}" for x in head.arguments] + ["double *out"] * (not single)
+    array = [f"const double *{x}, ptrdiff_t {x}_step" for x in head.arguments]
+    return (
+        listed(f"{'double' if single else 'void'} {name}(", scalar or ["void"], ")"),
+        listed(f"void {name}_array(", ["size_t rows", *array, "double *out"], ")"),
+    )
+
+
+def _array_form(entry: Entry, arguments: Sequence[str], signature: list[str]) -> list[list[str]]:
+    function = entry.function
+    name, width = function.name, len(arguments)
+    if not entry.vectorised:
+        values = [f"{x}[(ptrdiff_t)row * {x}_step]" for x in arguments]
+        if entry.shape == "number":
+            call = listed(f"out[row] = {name}_row(", values, ");")
+        else:
+            call = listed(f"{name}_row(", [*values, f"out + row * {len(function.results)}"], ");")
+        return [_block(signature, ["for (size_t row = 0; row < rows; row++)", *indented(call)])]
+
+    blocks = [_loop(function, "each", frozenset()), _loop(function, "shared", entry.shared)]
+    fields = [f".width = {width}", f".each = {name}_each", f".shared = {name}_shared"]
+    fields.append(f'.shares = "{_flags(function, entry.shared)}"')
+    if tables := entry.tables:
+        blocks += _table_functions(function, tables)
+        fields += [f".steps = {name}_steps_at", f".look_up = {name}_look_up"]
+        fields += [f".tables = {len(tables.indices.results)}", f".depth = {tables.depth}"]
+        fields.append(f'.tables_share = "{_flags(function, frozenset(tables.steps.arguments))}"')
+    body = [
+        *listed("static const symprior_kernel kernel = {", fields, "};"),
+        *listed(
+            "const symprior_column columns[] = {", [f"{{{x}, {x}_step}}" for x in arguments], "};"
+        ),
+        f"double buffer[{width}][SYMPRIOR_BLOCK];",
+        f"const double *symprior_in[{width}];",
+        "symprior_run(&kernel, rows, columns, buffer, symprior_in, out);",
+    ]
+    return [*blocks, _block(signature, body)]
+
+
+def _flags(function: Function, chosen: frozenset[Node]) -> str:
+    return "".join("1" if node in chosen else "0" for node in function.arguments)
+
+
+def _loop(function: Function, suffix: str, shared: frozenset[Node]) -> list[str]:
+    """A block of rows, with the `shared` arguments read once so that their terms are hoisted."""
+    head = f"static void {function.name}_{suffix}("
+    values = [f"in[{k}][{'0' if x in shared else 'row'}]" for k, x in enumerate(function.arguments)]
+    return _block(
+        ["SYMPRIOR_CLONES", *listed(head, _LOOP_PARAMETERS, ")")],
+        [
+            "for (size_t row = 0; row < rows; row++)",
+            *indented(listed(f"out[row] = {function.name}_row(", values, ");")),
+        ],
+    )
+
+
+_LOOP_PARAMETERS = ("size_t rows", "const double *const *in", "double *restrict out")
+
+
+def _table_functions(function: Function, tables: Tables) -> list[list[str]]:
+    name, steps, indices = function.name, tables.steps, tables.indices
+    shared = [f"columns[{function.arguments.index(x)}].values[0]" for x in steps.arguments[1:]]
+    counts = [f"symprior_whole(in[{function.arguments.index(x)}][row])" for x in indices.arguments]
+    count, index = (
+        [f"{array}[{k}]" for k in range(len(nodes))]
+        for array, nodes in (("count", indices.arguments), ("index", indices.results))
+    )
+    entries = [f"tables->entries[{k} * length + {i}]" for k, i in enumerate(index)]
+    row = [
+        *listed("const int64_t count[] = {", counts, "};"),
+        f"int64_t index[{len(index)}];",
+        *listed(f"{indices.name}(", [*count, "index"], ");"),
+        *printer.fill("uint64_t bits = (uint64_t)({value});", " | ".join(count + index), SYNTAX),
+        "if (bits >= (uint64_t)length) return 0;",
+        *printer.fill("uint64_t total = {value};", " + ".join(entries), SYNTAX),
+        "out[row] = tables->offset + tables->unit * (double)(int64_t)total;",
+    ]
+    steps_parameters = ["double position", "const symprior_column *columns", "double *out"]
+    look_up_parameters = ["const symprior_tables *tables", *_LOOP_PARAMETERS]
+    return [
+        _inline(steps, single=False),
+        _inline(indices, single=False, number="int64_t"),
+        _block(
+            ["SYMPRIOR_CLONES", *listed(f"static void {name}_steps_at(", steps_parameters, ")")],
+            listed(f"{steps.name}(", ["position", *shared, "out"], ");"),
+        ),
+        _block(
+            listed(f"static int {name}_look_up(", look_up_parameters, ")"),
+            [
+                "const int64_t length = tables->length;",
+                "for (size_t row = 0; row < rows; row++) {",
+                *indented(row),
+                "}",
+                "return 1;",
+            ],
+        ),
+    ]
