@@ -113,7 +113,9 @@ def conjugate_factor(
     """Write out a conjugate prior in the model's own constants."""
     nested, prior = part
     own = list(flatten([prior.hyperparameters, prior.mean, list(prior.covariance)]))
-    values = dict(zip(own, map(finish, written_out(sp.Tuple(*own), definitions)), strict=True))
+    values = dict(
+        zip(own, map(finish, written_out(sp.Tuple(*own), definitions, factor=True)), strict=True)
+    )
     laws = tuple(
         Statement(law.left, law.family, map_nested(lambda x: x.xreplace(values), law.arguments))
         for law in marginal.laws(prior)

@@ -24,7 +24,7 @@ from symprior.model.nesting import Nested, nest
 from symprior.reference.closed import Checker, Evaluator
 from symprior.reference.fitting import fitted_priors
 from symprior.reference.problem import Problem
-from symprior.reference.quadrature import kernel_bayes_factor
+from symprior.reference.quadrature import kernel_bayes_factor, proper_densities
 from symprior.reference.result import BayesFactor, Estimate, combined
 
 
@@ -137,10 +137,12 @@ class Solver:
             assert self.evaluator is not None
             return self.evaluator(values, digits + 10)[1]()
         problem, method = self.problem(values, digits), self.method
-        if method.kernel is not None:
-            return kernel_bayes_factor(method.kernel(problem.nested), problem)
-        if method.fit is not None and not problem.has_data:
+        kernel = method.kernel and method.kernel(problem.nested)
+        densities = proper_densities(kernel, problem) if kernel else []
+        if not problem.has_data:
             return Estimate(mpmath.mpf(0), mpmath.mpf(0), "no data")
+        if densities:
+            return kernel_bayes_factor(densities, problem)
         if solutions := self.fitted(problem):
             best, rough = (Evaluator(s.form)(values, digits + 4)[1]() for s in solutions)
             gap = abs(mpmath.fsub(best.log, rough.log, prec=53))

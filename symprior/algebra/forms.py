@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, count
 
 import sympy as sp
 
@@ -46,11 +47,14 @@ def symbols_of(expressions: Iterable[sp.Basic]) -> set[sp.Symbol]:
     return {symbol for expression in expressions for symbol in expression.free_symbols}
 
 
-def written_out(expression: sp.Basic, definitions: Iterable[tuple[sp.Symbol, sp.Expr]]) -> sp.Basic:
+def written_out(
+    expression: sp.Basic, definitions: Iterable[tuple[sp.Symbol, sp.Expr]], factor: bool = False
+) -> sp.Basic:
     """Replace named intermediates by their values, taking no sample to be empty."""
     values: dict[sp.Symbol, sp.Expr] = {}
     for symbol, value in definitions:
-        values[symbol] = sp.S.Zero if value.is_Piecewise else value.xreplace(values)
+        value = sp.S.Zero if value.is_Piecewise else value.xreplace(values)
+        values[symbol] = shorter(value) if factor else value
     return expression.xreplace(values)
 
 
@@ -67,7 +71,8 @@ def powers_of(logarithm: sp.Expr) -> dict[sp.Expr, sp.Expr]:
             argument = sp.gamma(argument, evaluate=bool(argument.is_Integer and argument < 20))
         signed = argument.could_extract_minus_sign() and argument.is_Mul
         for base, own in {argument: 1}.items() if signed else argument.as_powers_dict().items():
-            powers[base] = powers.get(base, 0) + power * own
+            for factor in base.primitive() if base.is_Add else (base,):
+                powers[factor] = powers.get(factor, 0) + power * own
     return powers
 
 
@@ -92,8 +97,8 @@ class Names:
 
     def fresh(self, stem: str) -> sp.Symbol:
         joint = "_" * stem[-1].isdigit()
-        options = (stem, *(f"{stem}{joint}{k}" for k in (0, *range(2, len(self.taken) + 3))))
-        name = stem if stem not in self.taken else next(n for n in options if n not in self.taken)
+        options = chain([stem], (f"{stem}{joint}{k}" for k in count()))
+        name = next(option for option in options if option not in self.taken)
         self.taken.add(name)
         return sp.Symbol(name)
 

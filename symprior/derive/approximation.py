@@ -7,7 +7,7 @@ import sympy as sp
 from symprior.algebra.forms import Names, tidy
 from symprior.derive import normal
 from symprior.derive.embedding import ConjugatePrior, Embedding, Source
-from symprior.derive.geometry import is_flat, recognise
+from symprior.derive.geometry import is_flat, reaches_edges, recognise
 from symprior.derive.information import natural_measure
 from symprior.derive.moments import coefficients, shares, source_moments, variance_function
 from symprior.errors import UndefinedPriorError
@@ -22,6 +22,11 @@ def conjugate_family(nested: Nested) -> Embedding | None:
     if embedding is None and not is_flat(nested):
         raise UndefinedPriorError(
             "the submodel is a curved exponential family, so it has no conjugate prior to match"
+        )
+    if embedding is None and not reaches_edges(nested.restricted, nested.probe):
+        raise UndefinedPriorError(
+            "the submodel's range is only part of an exponential family, so it has no conjugate"
+            " prior to match"
         )
     return embedding
 

@@ -97,8 +97,8 @@ def usual_conditioning(nested: Nested, names: Names) -> ConjugatePrior | None:
 def _require_affine(nested: Nested) -> None:
     if any(len(block.samples) > 1 for block in nested.full.blocks) or not is_flat(nested):
         raise UndefinedPriorError(
-            "the submodel is curved: its constraints on the natural parameters are not affine,"
-            " so uc needs a constraint"
+            "the submodel is curved, so no affine constraint on the natural parameters defines it;"
+            " give uc a constraint"
         )
 
 

@@ -256,16 +256,23 @@ def _cells(
     return tuple(cells)
 
 
+def reaches_edges(model: Conjugate, probe: Probe) -> bool:
+    """Say whether every edge of the user's range is an edge of the model, and not a cut in it."""
+    evaluate, each = probe.evaluator(model.log_ratios), 8 if probe.dimension <= 4 else 1
+    # Towards a true edge the coordinates never settle; they may also overflow.
+    return not any(
+        all(abs(x - y) < 1e-3 for x, y in zip(evaluate(near), evaluate(far), strict=True))
+        for near, far in zip(probe.faces(20, each), probe.faces(40, each), strict=True)
+    )
+
+
 def _covers(null: Conjugate, nested: Nested) -> bool:
     """Say whether the user's range maps onto the whole family: edges to edges, with no fold."""
     probe, mp = nested.probe, nested.probe.mp
     if not probe.dimension:
         return True
-    evaluate, each = probe.evaluator(null.log_ratios), 8 if probe.dimension <= 4 else 1
-    for near, far in zip(probe.faces(20, each), probe.faces(40, each), strict=True):
-        # Towards a true edge the coordinates never settle; they may also overflow.
-        if all(abs(x - y) < 1e-3 for x, y in zip(evaluate(near), evaluate(far), strict=True)):
-            return False
+    if not reaches_edges(null, probe):
+        return False
     signs = set()
     plain = set(nested.variables) <= set(null.coordinates)
     for point in probe.points(1 if plain else 24 // math.isqrt(probe.dimension), 3):

@@ -21,7 +21,10 @@ def shares(sources: Sequence[Source], names: Names) -> Vector:
     """Return each source's share of the sample size."""
     if len(sources) == 1:
         return (sp.S.One,)
-    sizes = [source.degree * source.block.samples[0].size for source in sources]
+    sizes = [
+        source.degree * names.short(f"n{k + 1}", source.block.samples[0].size)
+        for k, source in enumerate(sources)
+    ]
     total = names.short("n", sp.Add(*sizes))
     if sources[0].block.samples[0].fixed is None and not total.is_number:
         # With no data any shares give B01 = 1, but 0/0 must not arise.

@@ -9,7 +9,7 @@ from symprior.algebra.printing import latex, text
 from symprior.derive import marginal
 from symprior.derive.closed_form import ClosedForm
 from symprior.derive.conditioning import usual_kernel
-from symprior.derive.geometry import is_flat, recognise
+from symprior.derive.geometry import is_flat, reaches_edges, recognise
 from symprior.derive.information import (
     fisher_determinant,
     fisher_information,
@@ -51,7 +51,13 @@ def structure(nested: Nested) -> list[Step]:
     if not nested.variables:
         return [Step(f"The submodel fixes {_listed(nested.declaration.parameters)}.")]
     if embedding is None:
-        kind = "an exponential family of no standard form" if is_flat(nested) else "a curved family"
+        whole = reaches_edges(nested.restricted, nested.probe)
+        kind = (
+            "an exponential family of no standard form"
+            if whole
+            else "part of an exponential family"
+        )
+        kind = kind if is_flat(nested) else "a curved family"
         return [Step(f"In {names} the submodel is {kind}.")]
     kernel = varying(exponential(embedding.observed.log_likelihood), nested.variables)
     words = f"In {names} the submodel is an exponential family, with the likelihood"

@@ -5,7 +5,7 @@ from functools import partial
 
 import sympy as sp
 
-from symprior.algebra.forms import Names
+from symprior.algebra.forms import Names, shorter
 from symprior.algebra.linear import decompose, inverse
 from symprior.derive.embedding import Embedding
 from symprior.model.blocks import Row, Vector, dot, independent_rows
@@ -13,10 +13,14 @@ from symprior.model.blocks import Row, Vector, dot, independent_rows
 Moments = tuple[Vector, sp.ImmutableMatrix]
 
 
+def _index(size: int, *places: int) -> str:
+    return "".join(str(place + 1) for place in places) * (size > 1)
+
+
 def _precision(rows: Sequence[Row], size: int, names: Names) -> sp.Matrix:
     def entry(i: int, j: int) -> sp.Expr:
         terms = (row.design[i] * row.design[j] / row.variance for row in rows)
-        return names.short("precision", sp.Add(*terms))
+        return names.short(f"precision{_index(size, *sorted((i, j)))}", shorter(sp.Add(*terms)))
 
     return sp.Matrix(size, size, entry)
 
@@ -42,7 +46,11 @@ def projector(embedding: Embedding, names: Names) -> sp.Matrix:
     own, size = embedding.full.gaussian.rows, len(embedding.full.gaussian.coordinates)
     gain, _ = _gain(embedding.observed.gaussian.rows, embedding.design.cols, names)
     weights = gain * sp.Matrix(len(own), size, lambda r, k: own[r].design[k])
-    return weights.applyfunc(partial(names.short, "w"))
+    return sp.Matrix(
+        weights.rows,
+        size,
+        lambda i, k: names.short(f"w{_index(weights.rows, i)}{k + 1}", shorter(weights[i, k])),
+    )
 
 
 def projected(embedding: Embedding, names: Names) -> Moments:
@@ -60,14 +68,16 @@ def log_evidence(moments: Moments, rows: Sequence[Row], names: Names) -> sp.Expr
     mean, covariance = moments
     size = len(mean)
     centred = [
-        Row(names.short("residual", row.observed - row.mean(mean)), row.design, row.variance)
-        for row in rows
+        Row(
+            names.short(f"residual{k + 1}", row.observed - row.mean(mean)), row.design, row.variance
+        )
+        for k, row in enumerate(rows)
     ]
     prior = independent_rows((sp.S.Zero,) * size, sp.eye(size), covariance)
     both = [*centred, *prior]
     gain, _ = _gain(both, size, names)
     observed = [row.observed for row in both]
-    shift = [names.short("shift", dot(gain[i, :], observed)) for i in range(size)]
+    shift = [names.short(f"shift{_index(size, i)}", dot(gain[i, :], observed)) for i in range(size)]
     pivots = decompose(_precision(both, size, names), partial(names.short, "c"))[1]
     squares = ((row.observed - row.mean(shift)) ** 2 / row.variance for row in both)
     logs = (sp.log(pivot * row.variance) for pivot, row in zip(pivots, prior, strict=True))

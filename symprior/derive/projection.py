@@ -46,7 +46,16 @@ def projected_coordinates(nested: Nested, embedding: Embedding) -> Vector:
 def _with_means(found: list[sp.Expr], embedding: Embedding, names: Names) -> Vector:
     means = sp.Matrix(embedding.offset.rows, 1, embedding.full.gaussian.coordinates)
     found = [*found, *(normal.projector(embedding, names) * (means - embedding.offset))]
-    return tuple(shorter(written_out(x, names.definitions.items())) for x in found)
+    # A multinomial's total stays whole while the rest is factored.
+    totals = {s: value for s, value in names.definitions.items() if value in _sizes(embedding)}
+    rest = [(s, value) for s, value in names.definitions.items() if s not in totals]
+    return tuple(
+        shorter(x).xreplace(totals) for x in written_out(sp.Tuple(*found), rest, factor=True)
+    )
+
+
+def _sizes(embedding: Embedding) -> list[sp.Expr]:
+    return [sample.size for block in embedding.full.blocks for sample in block.samples]
 
 
 def kl_projection(nested: Nested) -> Projection | None:
@@ -133,7 +142,8 @@ def _in_parameters(nested: Nested, embedding: Embedding, target: Vector) -> Proj
 def _stationary_point(nested: Nested) -> Projection | None:
     """Solve the score equations of a curved submodel, if they have one root and it is in range."""
     unknowns = {variable: sp.Dummy() for variable in nested.variables}
-    objective = divergence(nested.full, nested.restricted.substituted(unknowns))
+    truth = nested.full.substituted(dict(nested.full.dependent))
+    objective = divergence(truth, nested.restricted.substituted(unknowns))
     trials = _trial_points(nested, objective.free_symbols - set(unknowns.values()))
     ranges = [f.xreplace(unknowns) for f in nested.domain.inequalities]
 

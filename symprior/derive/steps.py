@@ -81,6 +81,13 @@ def line_text(line: Line) -> str:
         width = max(len(entry) for row in rows for entry in row) if len(rows) < 4 else 0
         shown = (f"[{',  '.join(entry.ljust(width) for entry in row)}]" for row in rows)
         return start + ("\n" + " " * len(start)).join(shown)
+    if isinstance(line.right, sp.Piecewise):
+        indent = " " * len(start)
+        cases = [
+            f"{text(x)}\n{indent}    {'otherwise' if c is sp.true else f'if {text(c)}'}"
+            for x, c in line.right.args
+        ]
+        return start + f"\n{indent}".join(cases)
     top, bottom = sp.fraction(line.right) if line.right.is_Mul else (line.right, 1)
     if bottom != 1 and len(start + text(line.right)) > 92:
         above, below = (f"({text(x)})" if x.is_Add else text(x) for x in (top, bottom))

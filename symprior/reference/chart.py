@@ -36,8 +36,8 @@ class Chart:
             return tidy(expression.xreplace(self.placed), 300)
         return expression.func(*map(self.form, expression.args))
 
-    def slopes(self, expression: sp.Expr) -> list[sp.Expr]:
-        formed = self.form(expression)
+    def slopes(self, formed: sp.Expr) -> list[sp.Expr]:
+        """Differentiate with respect to the chart's coordinates."""
         return [
             tidy(formed.diff(symbol), 300) * (sp.sqrt(1 + symbol**2) if unbounded else symbol)
             for symbol, unbounded in zip(self.symbols, self.unbounded, strict=True)

@@ -14,8 +14,6 @@ from symprior.reference.sums import finite_sum
 
 
 def kl_bayes_factor(problem: Problem) -> Estimate:
-    if not problem.has_data:
-        return _no_data(problem)
     embedding = recognise(problem.nested)
     if embedding and (estimate := finite_sum(embedding, problem)):
         return estimate
@@ -31,8 +29,6 @@ def kl_bayes_factor(problem: Problem) -> Estimate:
 
 def delta_bayes_factor(problem: Problem) -> Estimate:
     """Each directed projection has its own ridge, and counts where its divergence is the smaller."""
-    if not problem.has_data:
-        return _no_data(problem)
 
     def forward_wins(atoms: Array, forward: Array, reverse: Array) -> Array:
         return search.divergence(atoms, forward) <= search.divergence(reverse, atoms) * (1 + 1e-9)
@@ -47,11 +43,6 @@ def delta_bayes_factor(problem: Problem) -> Estimate:
             Ridge(behind, lambda atoms, own: ~forward_wins(atoms, search.forward(atoms), own)),
         ]
         return _total(ridges, problem)
-
-
-def _no_data(problem: Problem) -> Estimate:
-    mp = problem.context(1)
-    return Estimate(mp.zero, mp.zero, "no data")
 
 
 def _total(ridges: Sequence[Ridge], problem: Problem) -> Estimate:

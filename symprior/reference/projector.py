@@ -14,13 +14,12 @@ from symprior.errors import InputError
 from symprior.model.blocks import Block, Conjugate, Sample, dot
 from symprior.model.nesting import Nested
 from symprior.model.values import read_values
-from symprior.reference.chart import REACH, Chart
+from symprior.reference.chart import Chart
 from symprior.reference.closed import Checker
-from symprior.reference.cubature import Array, curvature, finite, quiet, stencil
+from symprior.reference.cubature import Array, quiet
+from symprior.reference.newton import by_differences, maximise
 from symprior.reference.problem import Problem
 from symprior.reference.space import Space
-
-Objective = Callable[[Array, Array], Array]  # (points, which rows they stand for) -> values
 
 
 @dataclass(frozen=True)
@@ -80,6 +79,25 @@ class Search:
         chart = Chart(problem.nested.domain, problem)
         self.space, self.dimension = Space(restricted, problem), len(chart.symbols)
         self._log_ratios = chart.on_arrays(map(chart.form, restricted.log_ratios))
+        # The atoms that data can count on, differentiated symbolically to stay exact near an edge.
+        means = restricted.gaussian.coordinates
+        residuals = [
+            (r.mean(means) - r.observed) / sp.sqrt(r.variance) for r in restricted.gaussian.rows
+        ]
+        atoms = [
+            *(x for b in restricted.blocks for x in b.atoms),
+            *residuals,
+            *(-(v**2) / 2 for v in residuals),
+        ]
+        start, seen = self.space.first_residual, np.flatnonzero(self.space.data.residuals)
+        self._counted = np.concatenate(
+            [np.arange(start), start + seen, start + len(self.space.offset) + seen]
+        )
+        values = list(map(chart.form, atoms))
+        slopes = [x for value in values for x in chart.slopes(value)]
+        self._local = chart.on_arrays(
+            [*values, *slopes, *(y for x in slopes for y in chart.slopes(x))]
+        )
         side = {1: 81, 2: 21, 3: 9}.get(self.dimension)
         if side:
             axes = np.meshgrid(
@@ -88,9 +106,9 @@ class Search:
             grid = np.stack(axes, axis=-1).reshape(-1, self.dimension)
         else:
             grid = np.random.default_rng(3).normal(size=(600, self.dimension)) * 1.5
-        atoms = self.atoms(grid)
-        usable = np.isfinite(atoms).all(axis=1) & (np.abs(atoms).max(axis=1) < 1e30)
-        self.grid, self.grid_atoms = grid[usable], atoms[usable]
+        on_grid = self.atoms(grid)
+        usable = np.abs(on_grid).max(axis=1) < 1e30
+        self.grid, self.grid_atoms = grid[usable], on_grid[usable]
 
     def log_ratios(self, points: Array) -> Array:
         return self.space.standardised(self._log_ratios(points))
@@ -104,7 +122,17 @@ class Search:
     def best_for(self, counts: Array) -> Array:
         """Return the points of the chart where each row of counts is most likely."""
         start = self.grid[np.argmax(counts @ self.grid_atoms.T, axis=1)]
-        return _maximise(lambda y, rows: _rowwise(counts[rows], self.atoms(y)), start)
+        counts, size, dimension = counts[:, self._counted], len(self._counted), self.dimension
+
+        def local(points: Array, rows: Array) -> tuple[Array, Array, Array]:
+            own, table = counts[rows], self._local(points)
+            values, slopes, bends = (
+                np.einsum("nk,nkj->nj", own, part.reshape(len(own), size, -1))
+                for part in np.split(table, [size, size * (1 + dimension)], axis=1)
+            )
+            return values[:, 0], slopes, -bends.reshape(-1, dimension, dimension)
+
+        return maximise(local, start)
 
     def forward(self, atoms: Array) -> Array:
         return self.atoms(self.best_for(self.expected(atoms)))
@@ -113,7 +141,9 @@ class Search:
         counts = self.expected(self.grid_atoms)
         start = self.grid[np.argmax(atoms @ counts.T - _rowwise(counts, self.grid_atoms), axis=1)]
         return self.atoms(
-            _maximise(lambda y, rows: -self.divergence(self.atoms(y), atoms[rows]), start)
+            maximise(
+                by_differences(lambda y, rows: -self.divergence(self.atoms(y), atoms[rows])), start
+            )
         )
 
     def divergence(self, truth: Array, other: Array) -> Array:
@@ -128,7 +158,7 @@ class Search:
         )
         steps = 1e-5 * np.eye(self.dimension)
         tangent = (self.log_ratios(centre + steps) - self.log_ratios(centre - steps)).T
-        return Projector(space, space, project, tangent, log_constant, 6 + 6 * self.dimension**2)
+        return Projector(space, space, project, tangent, log_constant, 4 + 3 * self.dimension**2)
 
 
 def project_point(
@@ -166,39 +196,3 @@ def project_point(
 
 def _rowwise(left: Array, right: Array) -> Array:
     return np.einsum("ij,ij->i", left, right)  # type: ignore[no-any-return]
-
-
-def _maximise(objective: Objective, start: Array) -> Array:
-    """Run Newton's method on each row, within a trust region. A maximum may lie at an edge."""
-    points, dimension = start.copy(), start.shape[1]
-    rows, radius, offsets = np.arange(len(points)), np.ones(len(points)), stencil(dimension)
-    for _ in range(60):
-        y = points[rows]
-        values = np.stack([objective(y + 1e-3 * offset, rows) for offset in offsets], axis=1)
-        steps = 1e-5 * np.eye(dimension)
-        slopes = (
-            np.stack([objective(y + h, rows) - objective(y - h, rows) for h in steps], 1) / 2e-5
-        )
-        bends = np.nan_to_num(curvature(values, dimension) / 1e-6)
-        noise = 1e-14 * np.abs(values[:, 0]) + 1e-300
-        if dimension == 1:
-            move = slopes / np.maximum(np.abs(bends[:, 0]), noise[:, None])
-        else:
-            sizes, axes = np.linalg.eigh(bends)
-            along = np.einsum("nij,ni->nj", axes, slopes) / np.maximum(
-                np.abs(sizes), noise[:, None]
-            )
-            move = np.einsum("nij,nj->ni", axes, along)
-        move = np.nan_to_num(move)
-        length = np.abs(move).max(axis=1)
-        move *= np.minimum(1, radius[rows] / (length + 1e-300))[:, None]
-        trial = np.clip(y + move, -REACH, REACH)
-        gain = finite(objective(trial, rows)) - values[:, 0]
-        better = gain > -noise
-        points[rows[better]] = trial[better]
-        radius[rows] = np.where(better, 2 * radius[rows], np.minimum(radius[rows], length) / 4)
-        unfinished = np.where(better, (length > 1e-5) & (gain > noise), radius[rows] > 1e-8)
-        rows = rows[unfinished & np.isfinite(values[:, 0])]
-        if not len(rows):
-            break
-    return points

@@ -43,7 +43,10 @@ class Density:
             len(kernel.metric),
             len(kernel.normals),
         )
-        tangents = [[sp.sqrt(chart.form(w)) * x for x in chart.slopes(f)] for w, f in kernel.metric]
+        tangents = [
+            [sp.sqrt(chart.form(w)) * x for x in chart.slopes(chart.form(f))]
+            for w, f in kernel.metric
+        ]
         self.formed = [
             chart.form(kernel.log_density),
             *(x for column in zip(*tangents, strict=True) for x in column),
@@ -122,16 +125,12 @@ def _smooth_pieces(kernel: Kernel) -> list[Domain]:
     return [Domain((Range(x, lower, upper),), ()) for lower, upper in ends]
 
 
-def kernel_bayes_factor(kernel: Kernel, problem: Problem) -> Estimate:
-    pieces = proper_densities(kernel, problem)
+def kernel_bayes_factor(pieces: Sequence[tuple[Domain, Density]], problem: Problem) -> Estimate:
+    domain, density = pieces[0]
+    if density.dimension > 1:
+        return many_dimensional(density.on_arrays(), Chart(domain, problem), problem)
     digits = min(problem.digits, MOST_DIGITS) + 4
-    mp = problem.context(digits)
-    if not problem.has_data:
-        return Estimate(mp.zero, mp.zero, "no data")
-    likelihood = problem.nested.restricted.log_likelihood
-    if len(kernel.domain.ranges) > 1:
-        chart = Chart(kernel.domain, problem)
-        return many_dimensional(pieces[0][1].on_arrays(), chart, problem)
+    mp, likelihood = problem.context(digits), problem.nested.restricted.log_likelihood
     totals, errors = [mp.zero, mp.zero], [mp.zero, mp.zero]
     for domain, density in pieces:
         chart = Chart(domain, problem)
