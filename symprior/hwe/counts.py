@@ -20,7 +20,7 @@ class Counts(NamedTuple):
         """Return three whole numbers that are not negative, or say which value is not one."""
         if len(values) != 3:
             raise InputError(f"a marker has three counts (AA, AB, BB), not {len(values)}")
-        return cls(*map(_count, values, cls._fields))
+        return cls(*map(count, values, cls._fields))
 
     @property
     def people(self) -> int:
@@ -32,12 +32,13 @@ class Counts(NamedTuple):
         return 2 * self.hom_a + self.het, 2 * self.hom_b + self.het
 
 
-def _count(value: object, name: str) -> int:
-    count = rational(value, name)
-    if count < 0 or count.denominator != 1:
+def count(value: object, name: str) -> int:
+    """Return a number of people, or say why `value` is not one."""
+    number = rational(value, name)
+    if number < 0 or number.denominator != 1:
         raise InputError(
             f"{name} is {value}, but counts are whole and not negative: give numbers of people"
         )
-    if count > limits.GENOTYPE_COUNT:
+    if number > limits.GENOTYPE_COUNT:
         raise InputError(f"{name} is above {limits.GENOTYPE_COUNT:,}, the limit for a count")
-    return int(count)
+    return int(number)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from symprior.errors import InputError, UndefinedPriorError
 from symprior.exact import rational
@@ -26,7 +26,12 @@ def equilibrium(counts: Sequence[object], weight: object) -> Dirichlet:
     a, b = Counts.read(counts).alleles
     if not a or not b:
         raise UndefinedPriorError("the HW-Dirichlet needs both alleles to have been observed")
-    return _shared(weight, a * a, 2 * a * b, b * b)
+    return _shared(weight, *equilibrium_shares(a, b))
+
+
+def equilibrium_shares(a: Any, b: Any) -> tuple[Any, Any, Any]:
+    """The proportions of AA, AB and BB in equilibrium, where A and B are as `a` to `b`."""
+    return a * a, 2 * a * b, b * b
 
 
 def empirical(counts: Sequence[object], weight: object) -> Dirichlet:
