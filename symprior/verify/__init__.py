@@ -3,6 +3,7 @@
 from symprior.verify.cases import check_close, check_each
 from symprior.verify.claims import Claim, Claims
 from symprior.verify.printed import check_number, check_simulated, check_table
+from symprior.verify.read import expression
 from symprior.verify.relations import check
 from symprior.verify.report import Report
 from symprior.verify.scripts import verify
@@ -19,5 +20,6 @@ __all__ = [
     "check_number",
     "check_simulated",
     "check_table",
+    "expression",
     "verify",
 ]

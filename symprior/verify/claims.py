@@ -1,7 +1,7 @@
 """The claims of one source, as a script records them."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from symprior.errors import InputError
@@ -27,10 +27,12 @@ class Claim:
     without: tuple[Verdict, ...] = ()  # show that the condition is needed
     correction: str = ""
     corrected: tuple[Verdict, ...] = ()
+    example: bool = False  # The checks cover an instance of the claim, and cannot prove it all.
 
     @property
     def verdict(self) -> Outcome | Literal["not checked"]:
-        return weakest(self.checks).verdict if self.checks else "not checked"
+        outcome = weakest(self.checks).verdict if self.checks else "not checked"
+        return "consistent" if self.example and outcome == "proved" else outcome
 
     @property
     def is_erratum(self) -> bool:
@@ -74,6 +76,7 @@ class Claims:
         condition: str = "",
         without: Evidence = (),
         note: str = "",
+        example: bool = False,
         expect: Literal["proved", "consistent"] | None = None,
     ) -> Claim:
         """Record a claim that should stand.
@@ -81,15 +84,15 @@ class Claims:
         Args:
             condition: What the claim needs and the source leaves unsaid; `checks` assume it.
             without: Checks made without that condition, which should be refuted.
+            example: The checks cover only an instance, so the claim is at best "consistent".
             expect: The verdict to insist on. By default, either of the two will do.
         """
         if expect not in (None, "proved", "consistent"):
             raise InputError(f"{id}: expect is {expect!r}, but must be 'proved' or 'consistent'")
         expected: tuple[Outcome, ...] = (expect,) if expect else ("proved", "consistent")
         found, needed = _verdicts(id, checks, assume), tuple(_flattened(without, ()))
-        return self._add(
-            Claim(id, text, self.title, self._section, found, expected, note, condition, needed)
-        )
+        claim = Claim(id, text, self.title, self._section, found, expected, note, condition, needed)
+        return self._add(replace(claim, example=example))
 
     def erratum(
         self,
@@ -103,8 +106,8 @@ class Claims:
     ) -> Claim:
         """Record a known error: `checks` should refute it, and `corrected` bear out `correction`."""
         found, mended = _verdicts(id, checks, assume), _verdicts(id, corrected, assume)
-        place = (id, text, self.title, self._section)
-        return self._add(Claim(*place, found, ("refuted",), note, "", (), correction, mended))
+        claim = Claim(id, text, self.title, self._section, found, ("refuted",), note)
+        return self._add(replace(claim, correction=correction, corrected=mended))
 
     def unchecked(self, id: str, text: str, why: str) -> Claim:
         """List a claim that no computation here settles."""

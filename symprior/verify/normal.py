@@ -15,7 +15,7 @@ from symprior.verify.cells import simplest_between
 from symprior.verify.deadline import TooLarge
 from symprior.verify.enclose import NoValue, enclose, ends, signs
 from symprior.verify.facts import Fact, Region, Relation, Statement, negation, ordered, symbolic
-from symprior.verify.functions import GAMMAS, Binomial, Gamma, LogGamma, substitute
+from symprior.verify.functions import GAMMAS, Binomial, Gamma, LogGamma, is_undefined, substitute
 from symprior.verify.polynomial import contradictory, factorise
 
 Factors: TypeAlias = list[tuple[sp.Expr, int]]
@@ -59,7 +59,9 @@ class Algebra:
         if expression.is_Rational or expression.is_Symbol:
             return expression
         if expression not in self._forms:
-            self._forms[expression] = self._rewrite(expression)
+            if is_undefined(form := self._rewrite(expression)):
+                raise TooLarge  # It divides by something that vanishes throughout the region.
+            self._forms[expression] = form
         return self._forms[expression]
 
     def restore(self, form: sp.Expr) -> sp.Expr:

@@ -171,6 +171,10 @@ def _as_formula(value: object, error: object) -> tuple[sp.Expr, dict[sp.Expr, Va
             return _as_formula(exact, error)
         known[_VALUE] = _binary(value.log)
         formula = sp.exp(_VALUE + _SPREAD * read.expression(str(value.error))) + spread
+    elif isinstance(value, sp.CRootOf) and value.is_real:
+        width = sp.Rational(1, 10**100)
+        centre = value.eval_rational(width)
+        return centre + width * _SPREAD + spread, {_SPREAD: Interval(fnone, fone)}
     elif hasattr(value, "_mpf_") and not isinstance(value, sp.Basic):
         if not mpmath.isfinite(value):
             raise InputError(f"the value is {value}, which is not a finite number")

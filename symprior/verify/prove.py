@@ -144,6 +144,10 @@ def _without_equation(goal: Goal) -> Reduction | None:
                 return _at(
                     goal._replace(region=rest), x, -substitute(top, {x: sp.S.Zero}) / slopes[x]
                 )
+        if len(top.free_symbols) == 1 and (quadratic := top.as_poly(*top.free_symbols)):
+            if quadratic.degree() == 2 and quadratic.domain in (sp.ZZ, sp.QQ):
+                roots = sp.roots(quadratic)
+                return [c for z in roots for c in _at(goal._replace(region=rest), quadratic.gen, z)]
         with suppress(Split):
             algebra = Algebra(rest, top)
             form = algebra.form(top)

@@ -1,10 +1,13 @@
 """Checking an identity or an inequality: look for a counterexample, and look for a proof."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TypeVar
 from dataclasses import replace
 
 import sympy as sp
 from gmpy2 import mpz
+from sympy.polys.polyerrors import BasePolynomialError
 
 from symprior import limits
 from symprior.algebra import printing
@@ -17,6 +20,8 @@ from symprior.verify.functions import domain, familiar
 from symprior.verify.prove import is_empty, prove
 from symprior.verify.search import Counterexample, Search
 from symprior.verify.verdict import Values, Verdict, weakest
+
+T = TypeVar("T")
 
 _LATEX_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
 _CONSTANTS = {"pi": "acos(-1)", "π": "acos(-1)", "e": "exp(1)"}
@@ -75,19 +80,26 @@ def check(
     return weakest(verdicts)
 
 
+def _attempt(seconds: float, work: Callable[[], T]) -> T | None:
+    """SymPy raises on some degenerate expressions; that step then finds nothing, as any may."""
+    with suppress(ArithmeticError, BasePolynomialError, NotImplementedError, TypeError, ValueError):
+        return within(seconds, work)
+    return None
+
+
 def _decide(link: read.Link, region: Region, blank: Verdict, seconds: float) -> Verdict:
-    if (sides := within(seconds / 4, link.oriented)) is None:
+    if (sides := _attempt(seconds / 4, link.oriented)) is None:
         return replace(blank, reason="It holds a number too large to work with.")
     left, right, relation = sides
     region = region.where(*(need for fact in region.facts for need in domain(fact.expression)))
     needs = domain(left) + domain(right)
     goal, defined = Statement(left - right, relation), region.where(*needs)
     search = Search(left, right, relation, region)
-    within(seconds / 6, search.quick)
+    _attempt(seconds / 6, search.quick)
     if not (search.found or search.agreements):
-        if within(seconds / 8, lambda: is_empty(region)):
+        if _attempt(seconds / 8, lambda: is_empty(region)):
             raise InputError("the assumptions contradict each other, so they allow no point")
-        if within(seconds / 8, lambda: is_empty(defined)):
+        if _attempt(seconds / 8, lambda: is_empty(defined)):
             return replace(blank, reason="Its sides are nowhere both real under the assumptions.")
 
     def everywhere_real() -> bool:
@@ -100,13 +112,13 @@ def _decide(link: read.Link, region: Region, blank: Verdict, seconds: float) -> 
 
     def proof(depth: int, share: float) -> bool:
         return not search.found and bool(
-            within(seconds * share, lambda: prove(goal, defined, depth))
+            _attempt(seconds * share, lambda: prove(goal, defined, depth))
         )
 
     proved = proof(1, 1 / 6)
-    real = not search.found and within(seconds / 12, everywhere_real)
+    real = not search.found and _attempt(seconds / 12, everywhere_real)
     if not (proved and real):
-        within(seconds / 3, search.thorough)
+        _attempt(seconds / 3, search.thorough)
     proved = proved or proof(4, 1 / 3)
     if search.found:
         return _refutation(search.found, link, blank)

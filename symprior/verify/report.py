@@ -107,7 +107,7 @@ def _parts(claim: Claim) -> Iterator[tuple[str, str, tuple[Verdict, ...]]]:
         yield "Unexpected", f"{claim.surprise}.", ()
     if claim.condition:
         yield "Condition", claim.condition, ()
-    yield "", "", claim.checks
+    yield "Checked on an example" * claim.example, "", claim.checks
     if claim.without:
         yield "Without the condition", "", claim.without
     if claim.correction:
