@@ -52,11 +52,16 @@ def nest(declaration: Declaration) -> Nested:
     priors = read_priors(d.prior)
     valid = list(requirements((*d.model, *d.prior), priors))
     full, carrier = observe(priors, d.model)
-    restriction, inequalities, on_constants = _parametrise(d)
+    restriction, stated, implied, on_constants = _parametrise(d)
     valid += on_constants
     variables = [p for p in d.submodel_parameters if restriction[p] == p]
     positive = {c.expression for c in valid if c.test == "positive"}
-    domain = solve_domain(variables, inequalities, positive)
+    try:
+        domain = solve_domain(variables, [*stated, *implied], positive)
+    except (
+        UnsupportedError
+    ):  # Most likely they follow from the stated ones, which is checked below.
+        domain = solve_domain(variables, stated, positive)
     valid += [
         Condition(f, "positive", f"the submodel's range is empty unless {text(f)} > 0")
         for f in domain.nonempty
@@ -93,14 +98,20 @@ def _solved(equation: sp.Expr, candidates: Sequence[sp.Symbol]) -> Substitution:
     return {}
 
 
-def _parametrise(d: Declaration) -> tuple[Substitution, list[sp.Expr], list[Condition]]:
-    """Eliminate what equations fix. Return the restriction, its range, and terms on constants."""
+def _parametrise(
+    d: Declaration,
+) -> tuple[Substitution, list[sp.Expr], list[sp.Expr], list[Condition]]:
+    """Eliminate what equations fix.
+
+    Return the restriction; the inequalities on its variables; those that keep eliminated cells
+    positive; and the conditions on constants.
+    """
     restriction, own = _resolved(d), d.submodel_parameters
     assigned = dict(d.submodel)
     support = [
         c for s in d.prior for c in s.conditions if not c.expression.free_symbols.isdisjoint(s.left)
     ]
-    implied = {c.expression for c in support}
+    known = {c.expression for c in support}
     assumed = [from_relation(r, "the model") for r in d.assume if not isinstance(r, sp.Ne)]
     assumed += [
         from_relation(r, "the model")
@@ -108,7 +119,7 @@ def _parametrise(d: Declaration) -> tuple[Substitution, list[sp.Expr], list[Cond
         if isinstance(r, sp.Ne) and r.free_symbols.isdisjoint(restriction)
     ]
     on_constants = [c for c in assumed if c.expression.free_symbols.isdisjoint(restriction)]
-    ranges = [c for c in assumed if c not in on_constants and c.expression not in implied]
+    ranges = [c for c in assumed if c not in on_constants and c.expression not in known]
     for condition in (*ranges, *support):
         if condition.test != "zero":
             continue
@@ -121,9 +132,11 @@ def _parametrise(d: Declaration) -> tuple[Substitution, list[sp.Expr], list[Cond
             on_constants.append(replace(condition, expression=equation))
         elif equation != 0 and (candidates or condition in ranges):
             raise UnsupportedError(f"cannot solve {text(equation)} = 0 for a parameter")
-    ranges += [c for c in support if assigned.keys().isdisjoint(c.expression.free_symbols)]
-    inequalities = [c.expression.xreplace(restriction) for c in ranges if c.test != "zero"]
-    return restriction, inequalities, on_constants
+    stated = [c.expression.xreplace(restriction) for c in ranges if c.test != "zero"]
+    shared = [c.expression for c in support if c.test != "zero"]
+    shared = [f for f in shared if assigned.keys().isdisjoint(f.free_symbols)]
+    stated += [f for f in shared if f.xreplace(restriction) == f]
+    return restriction, stated, [f.xreplace(restriction) for f in shared], on_constants
 
 
 def _find_probe(

@@ -43,6 +43,15 @@ class Chart:
             for symbol, unbounded in zip(self.symbols, self.unbounded, strict=True)
         ]
 
+    def rates(self, formed: Iterable[sp.Expr]) -> list[float | None]:
+        """For each symbol, the slowest rate at which it enters an exponent, if it enters one."""
+        powers = {x.exp for expression in formed for x in expression.atoms(sp.exp, sp.Pow)}
+        slopes = ([x.diff(s) for x in powers if x.has(s)] for s in self.symbols)
+        return [
+            min((abs(float(x)) if x.is_number else 1.0 for x in own), default=None)
+            for own in slopes
+        ]
+
     def on_arrays(self, formed: Iterable[sp.Expr]) -> Callable[[Array], Array]:
         """Return a function from rows of coordinates to rows of values."""
         arithmetic = arrays()

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symprior.errors import UnsupportedError
+from symprior.reference.bisection import bisect
 
 Array: TypeAlias = NDArray[Any]
 LogFunction: TypeAlias = Callable[[Array], Array]
@@ -144,9 +145,23 @@ def _trapezoid(integrand: Integrand, peak: Peak, budget: int) -> Integral:
         if len(logs) > 2 and (
             error < max(3e-10, own) or spent + len(nodes) * 1.5**dimension > budget
         ):
-            return Integral(logs[-1], error + own + 1e-10, "quadrature", points, weights)
+            result = Integral(logs[-1], error + own + 1e-10, "quadrature", points, weights)
+            rough = dimension == 1 and error > max(1e-7, own)
+            return _bisected(integrand, peak, step * nodes, result, own) if rough else result
         seeds = np.rint(1.5 * nodes[values > values.max() - _NEGLIGIBLE + 2]).astype(int)
         step /= 1.5
+
+
+def _bisected(
+    integrand: Integrand, peak: Peak, span: Array, rough: Integral, noise: float
+) -> Integral:
+    def f(_: Array, s: Array) -> Array:
+        logs, _ = integrand(peak.centre + 2 * np.sinh(s.reshape(-1, 1) / 2) * peak.root)
+        return np.exp(logs.reshape(s.shape) - rough.log) * np.cosh(s / 2) * abs(peak.root[0, 0])  # type: ignore[no-any-return]
+
+    edges = np.linspace(span.min(), span.max(), 9)
+    (factor,), (gap,) = bisect(f, edges, np.array([max(2e-8, noise)]))
+    return replace(rough, log=rough.log + math.log(factor), error=gap + 2 * noise + 1e-10)
 
 
 def _flood(integrand: Integrand, peak: Peak, step: float, seeds: Array, limit: int) -> list[Array]:

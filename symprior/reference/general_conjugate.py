@@ -109,8 +109,8 @@ def _prior_moments(family: _Family) -> tuple[Array, Array]:
         Checker(list(problem.values), [(moments.exist, UndefinedPriorError)])(
             list(problem.values.values())
         )
-        mean[k], covariance[k, k] = problem.floats(
-            [size * moments.mean, size**2 * moments.variance]
+        mean[k], covariance[k, k] = np.multiply(
+            [size, size**2], problem.floats([moments.mean, moments.variance])
         )
     residuals = slice(space.first_residual, space.first_residual + len(space.offset))
     design = space.design * space.data.residuals[:, None]

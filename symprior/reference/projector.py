@@ -121,7 +121,7 @@ class Search:
 
     def best_for(self, counts: Array) -> Array:
         """Return the points of the chart where each row of counts is most likely."""
-        start = self.grid[np.argmax(counts @ self.grid_atoms.T, axis=1)]
+        heights = counts @ self.grid_atoms.T
         counts, size, dimension = counts[:, self._counted], len(self._counted), self.dimension
 
         def local(points: Array, rows: Array) -> tuple[Array, Array, Array]:
@@ -132,7 +132,20 @@ class Search:
             )
             return values[:, 0], slopes, -bends.reshape(-1, dimension, dimension)
 
-        return maximise(local, start)
+        best = np.argmax(heights, axis=1)
+        points = maximise(local, self.grid[best])
+        if (
+            dimension == 1
+        ):  # Where the grid shows a second summit, only climbing both can rank them.
+            padded = np.pad(heights, ((0, 0), (1, 1)), constant_values=-np.inf)
+            summits = (heights > padded[:, :-2]) & (heights >= padded[:, 2:])
+            summits[np.arange(len(best)), best] = False
+            if len(torn := np.flatnonzero(summits.any(axis=1))):
+                start = self.grid[np.argmax(np.where(summits, heights, -np.inf)[torn], axis=1)]
+                rivals = maximise(lambda y, rows: local(y, torn[rows]), start)
+                higher = local(rivals, torn)[0] > local(points[torn], torn)[0]
+                points[torn[higher]] = rivals[higher]
+        return points
 
     def forward(self, atoms: Array) -> Array:
         return self.atoms(self.best_for(self.expected(atoms)))
@@ -166,6 +179,8 @@ def project_point(
 ) -> dict[sp.Symbol, float]:
     """Return the KL projection of one point, for the parameters and sizes among `values`."""
     full, d = nested.full, nested.declaration
+    if not d.submodel_parameters:
+        return {}
     sizes = [sample.size for block in full.blocks for sample in block.samples]
     shaping = [x for row in full.gaussian.rows for x in (*row.design, row.variance)]
     shaping += [*(sizes if len(sizes) + len(shaping) > 1 else ()), *nested.restriction.values()]

@@ -7,6 +7,7 @@ of small whole slopes, and those are the ones to try.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import combinations, product
 
 from symprior.algebra.precision import Context, Real, context
@@ -15,6 +16,8 @@ from symprior.errors import ImproperPriorError
 from symprior.model.domain import Domain
 
 LogDensity = Callable[[Sequence[Real], Context], Real]
+
+_BITS = 2_500
 
 
 def _directions(dimension: int) -> Iterator[tuple[int, ...]]:
@@ -28,37 +31,39 @@ def _directions(dimension: int) -> Iterator[tuple[int, ...]]:
         yield from ((side,) * dimension for side in (-1, 1))
 
 
-def require_proper(log_density: LogDensity, domain: Domain) -> None:
-    """Raise ImproperPriorError unless the density, in a chart of `domain`, integrates."""
-    mp = context(2_500)
-    real = [r.lower is None and r.upper is None for r in domain.ranges]
+def require_proper(log_density: LogDensity, domain: Domain, rates: Sequence[float | None]) -> None:
+    """Raise ImproperPriorError unless the density, in the chart of `domain`, integrates.
 
-    def along(direction: Sequence[int], distance: Real) -> Real:
-        return log_density([k * distance for k in direction], mp)
+    A variable that enters as exp(rate * variable) is a log odds already, and has its rate listed.
+    """
 
-    def straight(direction: Sequence[int], distance: Real) -> Real:
-        # An unbounded variable may itself be a log odds; then rays are straight in it, not its asinh.
-        point = [
-            mp.asinh(k * distance) if own else k * distance
-            for k, own in zip(direction, real, strict=True)
-        ]
-        stretch = mp.fsum(mp.log(mp.cosh(y)) for y, own in zip(point, real, strict=True) if own)
+    def height(direction: Sequence[int], distance: Real, mp: Context) -> Real:
+        point, stretch = [], mp.zero
+        for k, r, rate in zip(direction, domain.ranges, rates, strict=True):
+            y = mp.mpf(k * distance)
+            if rate and r.lower is None and r.upper is None:
+                y = mp.asinh(y / rate)
+                stretch += mp.log(mp.cosh(y))
+            elif rate and k and (r.upper if k > 0 else r.lower) is None:
+                y = mp.sign(k) * mp.log(abs(y) / rate)
+                stretch += abs(y)
+            point.append(y)
         return log_density(point, mp) - stretch
 
-    for direction in _directions(len(real)):
-        mixed = len(real) > 1 and any(k and own for k, own in zip(direction, real, strict=True))
-        for path in (along, straight) if mixed else (along,):
-            if not _falls(lambda distance: path(direction, distance), direction, mp):  # noqa: B023
-                raise ImproperPriorError(
-                    f"the prior does not integrate as {_limit(domain, direction)}"
-                )
+    for direction in _directions(len(rates)):
+        if not _falls(partial(height, direction), 256 / max(map(abs, direction))):
+            raise ImproperPriorError(f"the prior does not integrate as {_limit(domain, direction)}")
 
 
-def _falls(height: Callable[[Real], Real], direction: Sequence[int], mp: Context) -> bool:
-    distance = mp.mpf(256) / max(map(abs, direction))
-    while not mp.isfinite(far := height(distance)) and distance > 1:
-        distance /= 2
-    middle, near = height(distance / 2), height(distance / 4)
+def _falls(height: Callable[[Real, Context], Real], distance: float) -> bool:
+    mp = context(_BITS)
+    # Go as far as the precision allows, which is where more of it changes nothing.
+    while not abs(
+        (far := height(distance, mp)) - height(distance, context(_BITS + 500))
+    ) < 1e-20 * (1 + abs(far)):
+        if (distance := distance / 2) < 0.1:
+            return False
+    middle, near = height(distance / 2, mp), height(distance / 4, mp)
     drop, drop_before = middle - far, near - middle
     linear = abs(drop - 2 * drop_before) < 1e-4 * abs(drop)
     # What is not linear must at least beat 1/distance, which drops by log 2.

@@ -96,7 +96,7 @@ def proper_densities(kernel: Kernel, problem: Problem) -> list[tuple[Domain, Den
     """Cut the domain where the density is not smooth, and check that each piece integrates."""
     pieces = [(d, Density(replace(kernel, domain=d), problem)) for d in _smooth_pieces(kernel)]
     for domain, density in pieces:
-        require_proper(density, domain)
+        require_proper(density, domain, density.chart.rates(density.formed))
     return pieces
 
 
