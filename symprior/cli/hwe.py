@@ -47,6 +47,13 @@ def run(args: argparse.Namespace) -> int:
     from symprior.hwe import extras
     from symprior.hwe.priors import Priors
 
+    first = args.input[0]
+    is_file = not _is_numeric(first) and (len(args.input) == 1 or Path(first).is_file())
+    if len(args.input) not in ((1,) if is_file else (1, 3)):
+        raise InputError(
+            f"give three counts (AA AB BB) or one file, not {' '.join(args.input):.200};"
+            " an option's values are joined by commas"
+        )
     priors = Priors.read(args.dirichlet, args.weight, args.beta)
     if args.plot:
         extras.require("matplotlib")
@@ -54,22 +61,20 @@ def run(args: argparse.Namespace) -> int:
 
         plots.check_format(args.plot)
     _check_outputs(args)
-    first = args.input[0]
-    if len(args.input) == 1 and (Path(first).exists() or not _is_numeric(first)):
+    if is_file:
         _scan(args, priors)
-    elif len(args.input) > 1 and Path(first).is_file() and not _is_numeric(first):
-        raise InputError(f"give one file at a time, not {len(args.input)}")
     else:
         _one_marker(args, priors)
     return 0
 
 
 def _is_numeric(text: str) -> bool:
+    """A file whose name is like this can be given as ./NAME."""
     return text[:1].isdigit() and not text.strip("0123456789,/ ")
 
 
 def _check_outputs(args: argparse.Namespace) -> None:
-    """Find out before a long scan that its results could not be saved, or would replace its input."""
+    """Find out before a long scan if its results could not be saved, or would replace input."""
     taken = {Path(path).resolve() for path in (args.input[0], args.sex) if path}
     for path in filter(None, (args.out, args.plot)):
         if path.resolve() in taken:

@@ -54,8 +54,9 @@ def log_bayes_factor(
         raise InputError(f'beta is a prior for method="given", but the method is "{method}"')
     kernel.check_prior(method, priors)
     values = [hom_a, het, hom_b, *priors]
-    if any(hasattr(value, "__dask_graph__") for value in values):
-        return _lazily(method, values)
+    dask = sys.modules.get("dask.array")
+    if dask and any(isinstance(value, dask.Array) for value in values):
+        return dask.core.elemwise(partial(_evaluate, method), *values, dtype=np.float64)
     result = _evaluate(method, *values)
     if (pandas := sys.modules.get("pandas")) and result.ndim == 1:
         columns = hom_a, het, hom_b, *dirichlet, *beta
@@ -78,14 +79,6 @@ def _evaluate(method: str, *values: Any) -> NDArray[np.float64]:
     priors = [np.broadcast_to(m, shape).reshape(-1) if np.ndim(m) else m for m in values[3:]]
     compiled = len(rows[0]) >= _COMPILED_ROWS
     return kernel.log_bayes_factors(rows, method, priors, compiled=compiled).reshape(shape)
-
-
-def _lazily(method: str, values: list[Any]) -> Any:
-    from dask import array
-
-    if any(hasattr(value, "to_dask_array") for value in values):
-        raise InputError("give Dask arrays, not Series: column.to_dask_array(lengths=True)")
-    return array.core.elemwise(partial(_evaluate, method), *values, dtype=np.float64)
 
 
 def _counts(values: Any, name: str) -> NDArray[Any]:
@@ -115,14 +108,14 @@ def _hyperparameter(value: Any, name: str) -> Any:
     if np.ndim(value) == 0:
         return kernel.as_double(positive(np.asarray(value).item(), name))
     array = _numbers(value, name).astype(np.float64, copy=False)
-    if not np.all((array > 0) & np.isfinite(array)):
-        raise InputError(f"every value of {name} must be finite and above 0")
+    for extreme in (array.min(), array.max()) if array.size else ():
+        _hyperparameter(extreme, f"a value of {name}")
     return array
 
 
 def _numbers(values: Any, name: str) -> NDArray[Any]:
-    if np.ma.is_masked(values):
-        values = values.astype(np.float64).filled(np.nan)
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.ma.filled(values.astype(np.float64), np.nan)
     try:
         array = np.asarray(values)
         if array.dtype.kind in "iu":

@@ -13,6 +13,7 @@ from symprior.errors import ImproperPriorError, UndefinedPriorError, Unsupported
 from symprior.hwe import evidence, haldane, inbreeding, kernel
 from symprior.hwe.counts import Counts
 from symprior.hwe.dirichlets import equilibrium_shares
+from symprior.hwe.kl.precise import departure
 from symprior.hwe.priors import ORIGINS, Priors
 
 _REFUSALS = {ImproperPriorError: "improper", UndefinedPriorError: "undefined"}
@@ -94,8 +95,9 @@ def _bayes_factor(counts: Counts, priors: Priors, method: str, digits: int) -> _
         return _from_engine(counts, priors, method, digits)
     columns = [np.array([count]) for count in counts]
     log = kernel.log_bayes_factors(columns, method, priors.doubles(method, counts))[0]
-    size = counts.people + 30 * (priors.weight + sum(priors.beta))
-    estimate = _Estimate.of_double(float(log), float(size))
+    size = departure(*counts) + 10 * math.sqrt(counts.people)
+    size += 30 * float(priors.weight + sum(priors.beta))
+    estimate = _Estimate.of_double(float(log), size)
     if estimate.digits <= digits:
         with suppress(UnsupportedError):
             return min(

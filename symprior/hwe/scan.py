@@ -130,7 +130,7 @@ def _log_bayes_factors(counts: list[Floats], method: str, priors: Priors) -> Flo
     defined = (dirichlet > 0).all(axis=0)
     columns = [*dirichlet[:, defined], *(map(float, priors.beta) if method == "given" else ())]
     kernel.check_prior(method, columns)
-    logs = np.full(len(defined), np.nan)
+    logs = np.full(len(counts[0]), np.nan)
     logs[defined] = kernel.log_bayes_factors(
         [column[defined] for column in counts], method, columns
     )

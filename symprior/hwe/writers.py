@@ -45,7 +45,9 @@ def _write_text(tables: Iterable[pl.DataFrame], file: Any, separator: str) -> No
     for index, table in enumerate(tables):
         # Python does the writing, since Polars hides which error the system gave.
         table.write_csv(text := io.BytesIO(), include_header=not index, separator=separator)
-        file.write(text.getbuffer())
+        rest = text.getbuffer()
+        while rest:  # Unbuffered output may take only a part, and fail on the next.
+            rest = rest[file.write(rest) :]
 
 
 def _write_parquet(tables: Iterable[pl.DataFrame], file: Any, folder: Path) -> None:

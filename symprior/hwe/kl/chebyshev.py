@@ -16,12 +16,13 @@ _PIECES = 2_000
 
 @cache
 def rule(terms: int) -> tuple[Floats, Floats, Floats]:
-    """Nodes in (-1, 1), and the matrices from values there to a Chebyshev series, and on to powers."""
+    """Nodes in (-1, 1), and matrices from values there to a Chebyshev series, then to powers."""
     nodes = chebyshev.chebpts1(terms)
     to_powers = np.zeros((terms, terms))
     for degree, unit in enumerate(np.eye(terms)):
         to_powers[: degree + 1, degree] = chebyshev.cheb2poly(unit)
-    return nodes, np.linalg.inv(chebyshev.chebvander(nodes, terms - 1)), to_powers
+    to_series = np.linalg.inv(chebyshev.chebvander(nodes, terms - 1))
+    return nodes, to_series.astype(np.float64), to_powers
 
 
 @dataclass(frozen=True)

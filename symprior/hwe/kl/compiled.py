@@ -13,6 +13,8 @@ from symprior.hwe.kl import patches
 from symprior.hwe.kl.patches import SIZE_TERMS, TILT_TERMS, Patches, cell_name
 from symprior.hwe.kl.quadrature import Floats, Indices
 
+_ROWS = 512
+
 register_jitable(cell_name)
 register_jitable(patches._last_depth)
 
@@ -27,7 +29,7 @@ def add_fitted(
     table = np.empty((len(fitted), 4 + TILT_TERMS * SIZE_TERMS))
     for row, (tilt, size, powers) in zip(table, fitted.values(), strict=True):
         row[:4] = tilt[0], 1 / tilt[1], size[0], 1 / size[1]
-        row[4:] = powers[::-1, ::-1].ravel()
+        row[4:] = powers[::-1, ::-1].T.ravel()
     missed: Indices = _compiled()(*counts, a, b, known.symmetric, place, table, result)
     return missed
 
@@ -57,26 +59,34 @@ def _add(
     result: Floats,
 ) -> Indices:
     missed, count = np.empty(len(result), np.intp), 0
-    for i in range(len(result)):
-        if not hom_a[i] + het[i] + hom_b[i] > 0:
-            continue
-        size = 2 * (hom_a[i] + het[i] + hom_b[i]) + (a + b)
-        tilt = (2 * (hom_b[i] - hom_a[i]) + (b - a)) / size
-        if symmetric:
-            tilt = abs(tilt)
-        name = cell_name(np.float64(tilt).view(np.int64), np.float64(size).view(np.int64), 0)
-        cell = place[min(name, len(place) - 1)]
-        if cell < 0:
-            missed[count] = i
-            count += 1
-            continue
-        cell = np.uintp(cell)
-        x, y = (tilt - table[cell, 0]) * table[cell, 1], (size - table[cell, 2]) * table[cell, 3]
-        value = 0.0
-        for j in range(SIZE_TERMS):
-            across = table[cell, 4 + j * TILT_TERMS]
-            for k in range(1, TILT_TERMS):
-                across = across * x + table[cell, 4 + j * TILT_TERMS + k]
-            value = value * y + across
-        result[i] += value
+    tilts, sizes, names = np.empty(_ROWS), np.empty(_ROWS), np.empty(_ROWS, np.int64)
+    for start in range(0, len(result), _ROWS):
+        x1, x2, x3, out = hom_a[start:], het[start:], hom_b[start:], result[start : start + _ROWS]
+        # This loop is apart so that it is vectorised, and the next does not wait on a division.
+        for i in range(len(out)):
+            people = x1[i] + x2[i] + x3[i]
+            size = 2 * people + (a + b)
+            tilt = (2 * (x3[i] - x1[i]) + (b - a)) / size
+            tilt = abs(tilt) if symmetric else tilt
+            name = cell_name(np.float64(tilt).view(np.int64), np.float64(size).view(np.int64), 0)
+            tilts[i], sizes[i] = tilt, size
+            names[i] = name if people > 0 else -1
+        for i in range(len(out)):
+            if names[i] < 0:
+                continue
+            found = place[min(names[i], len(place) - 1)]
+            if found < 0:
+                missed[count] = start + i
+                count += 1
+                continue
+            cell = np.uintp(found)
+            x = (tilts[i] - table[cell, 0]) * table[cell, 1]
+            y = (sizes[i] - table[cell, 2]) * table[cell, 3]
+            value = 0.0
+            for j in range(4, 4 + TILT_TERMS * SIZE_TERMS, SIZE_TERMS):
+                down = table[cell, j]
+                for k in range(1, SIZE_TERMS):
+                    down = down * y + table[cell, j + k]
+                value = value * x + down
+            out[i] += value
     return missed[:count]

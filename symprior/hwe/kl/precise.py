@@ -17,15 +17,18 @@ def log_beta(*arguments: Any) -> Any:
         return sum(map(gmpy2.lngamma, arguments)) - gmpy2.lngamma(gmpy2.fsum(arguments))
 
 
+def departure(hom_a: Any, het: Any, hom_b: Any) -> Any:
+    """About how many heterozygotes are too many or too few, for numbers or columns."""
+    return abs(het * het - 4 * hom_a * hom_b) / (2 * (hom_a + het + hom_b) + 1)
+
+
 def doubtful(counts: Sequence[Floats], log_bayes_factors: Floats) -> Indices:
     """The rows whose error in doubles could near 1e-10 of max(1, |log B01|).
 
-    That error is under 1e-15 for each heterozygote too many or too few. So these are rows of
+    That error is under 1e-15 for each unit of `departure`. So these are rows of
     millions of people, whose departure from equilibrium happens to leave B01 near 1.
     """
-    hom_a, het, hom_b = counts
-    departure = np.abs(het * het - 4 * hom_a * hom_b) / (2 * (hom_a + het + hom_b) + 1)
-    return np.flatnonzero(departure > 3e4 * np.maximum(1, np.abs(log_bayes_factors)))
+    return np.flatnonzero(departure(*counts) > 3e4 * np.maximum(1, np.abs(log_bayes_factors)))
 
 
 def log_bf01_given(

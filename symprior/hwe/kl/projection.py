@@ -41,7 +41,7 @@ class _Half:
         return cls(Piecewise.fit(partial(_log_ratio, m1, m2, m3), _EDGES, noise), min(1, m1 + m3))
 
     def log_ratio(self, t: Floats) -> Floats:
-        return self.table(t) - self.decay * np.maximum(t - _EDGES[-1], 0)
+        return np.asarray(self.table(t) - self.decay * np.maximum(t - _EDGES[-1], 0))
 
     def log_mean(self, alpha: Floats, beta: Floats) -> Floats:
         """This half's part of the ratio's mean under Beta(alpha, beta)."""

@@ -97,7 +97,7 @@ def _squeezed(data: bytes) -> bytes:
     characters = np.frombuffer(b"\n" + data.replace(b"\t", b" "), np.uint8)
     space = characters == ord(" ")
     padding = space[1:] & (space[:-1] | (characters[:-1] == ord("\n")))
-    return characters[1:][~padding].tobytes()
+    return bytes(characters[1:][~padding].data)
 
 
 @dataclass(frozen=True)

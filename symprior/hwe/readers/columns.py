@@ -82,18 +82,23 @@ def chosen(header: Sequence[str], option: str) -> Genotypes:
     size = isqrt(2 * len(groups))
     if not 2 <= size <= len(ascii_uppercase) or size * (size + 1) != 2 * len(groups):
         raise InputError(
-            f"--columns takes three columns (AA,AB,BB), or 6, 10, ... for more alleles, not {option}"
+            f"--columns takes 3 columns (AA,AB,BB), or 6, 10, ... for more alleles, not {option}"
         )
-    numbers = [name.strip() for group in groups for name in group]
-    by_number = all(name.isdecimal() and 0 < int(name[:9]) <= len(header) for name in numbers)
+    by_number = numbered(header, option)
     columns = [
         [int(name) - 1 if by_number else _column(header, name.strip()) for name in group]
         for group in groups
     ]
     genotypes = Genotypes(ascii_uppercase[:size], columns)
-    if len(set(genotypes.used)) < len(numbers):
+    if len(set(genotypes.used)) < len(genotypes.used):
         raise InputError(f"--columns {option} uses a column twice")
     return genotypes
+
+
+def numbered(header: Sequence[str], option: str) -> bool:
+    """Whether --columns gives positions. Digits that cannot be, as in 0,1,2, are names."""
+    names = [name.strip() for name in re.split("[,+]", option)]
+    return all(name.isdecimal() and 0 < float(name) <= len(header) for name in names)
 
 
 def id_column(
@@ -146,6 +151,8 @@ def _by_alleles(header: Sequence[str]) -> list[Genotypes]:
         # A third allele that lacks a column must not pass for a table of two.
         strays = any(len(pair & set(alleles)) == 1 < len(pair) for pair in genotypes)
         if len(alleles) > 1 and all(pair in genotypes for pair in pairs):
+            if strays and alleles[0].isdigit():
+                continue  # s10, s11, s12, ... are merely numbered.
             if strays:
                 raise InputError(
                     f"{listing([header[columns[0]] for columns in genotypes.values()])} may be"

@@ -89,8 +89,7 @@ def _header(
         return None
     rows = [split(line, separator) for line in lines[index + 1 : index + 1 + _SAMPLE_ROWS]]
     header = Header(index + 1, separator, names, counts, [row for row in rows if any(row)])
-    by_number = option and not any(names[i] in option.split(",") for i in header.used[:1])
-    if by_number and header.has_counts(names):  # The file has no header.
+    if option and columns.numbered(names, option) and header.has_counts(names):  # It is a row.
         numbered = [f"column {i + 1}" for i in range(len(names))]
         return replace(header, lines=index, names=numbered, rows=[names, *header.rows])
     longer = sum(len(row) == len(names) + 1 and bool(row[-1]) for row in header.rows)

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -23,11 +24,19 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 @dataclass(frozen=True)
 class Source:
-    """An open file, and the start of what it holds once decompressed."""
+    """An open file that can be read again from its start."""
 
     descriptor: int
-    stream: IO[bytes] | Any
-    head: bytes
+
+    def stream(self) -> Any:
+        """The file's bytes from the start, decompressed. Earlier streams are no longer valid."""
+        os.lseek(self.descriptor, 0, os.SEEK_SET)
+        file = io.BufferedReader(io.FileIO(self.descriptor, closefd=False), 2**16)
+        return gzip.GzipFile(fileobj=file) if file.peek().startswith(b"\x1f\x8b") else file
+
+    @cached_property
+    def head(self) -> bytes:
+        return bytes(self.stream().read(_HEAD_BYTES))
 
     @property
     def size(self) -> int:
@@ -48,7 +57,7 @@ class Source:
         if match is None:
             raise InputError("is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
         encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
-        return io.TextIOWrapper(self.stream, encoding, errors="replace")
+        return io.TextIOWrapper(self.stream(), encoding, errors="replace")
 
 
 @contextmanager
@@ -62,13 +71,10 @@ def opened(path: Path) -> Iterator[Source]:
             # The format is read from the start, to which a pipe cannot return.
             pipe, file = file, stack.enter_context(TemporaryFile())
             shutil.copyfileobj(pipe, file)
-            file.seek(0)
-        packed = file.read(2) == b"\x1f\x8b"
-        file.seek(0)
-        stream = gzip.GzipFile(fileobj=file, mode="rb") if packed else file
+            file.flush()
         try:
-            head = stream.read(_HEAD_BYTES)
-            stream.seek(0)
-            yield Source(file.fileno(), stream, head)
+            yield Source(file.fileno())
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise InputError(f"is cut short or damaged ({error}); fetch it again") from None
+        except UnicodeDecodeError:  # from cyvcf2, which does its own decoding
+            raise InputError("has a name that is not UTF-8 text; save it as UTF-8") from None

@@ -104,7 +104,11 @@ def _from_report(
     batch = table.select(PLACE, **identity)
     text = [table[str(i)].alias(header.names[i]) for i in header.used]
     if len(text) == 1:
-        parts = text[0].str.splitn("/", 3).struct.rename_fields(COUNTS)
+        parts = (
+            text[0]
+            .str.splitn("," if text[0].name == "GCOUNTS" else "/", 3)
+            .struct.rename_fields(COUNTS)
+        )
         text = parts.struct.unnest().fill_null("").get_columns()
     sites = listed_sites(batch, text) if report.lists_alleles else {}
     if sites:

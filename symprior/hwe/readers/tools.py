@@ -44,6 +44,7 @@ _REPORTS = (
     Report("PLINK 1.9 .hwe", ["GENO"], ("A1", "A2")),
     Report("PLINK 1.9 .frqx", ["C(HOM A1)", "C(HET)", "C(HOM A2)"], ("A1", "A2")),
     Report("PLINK 2 .hardy", _HARDY, ("A1", "AX")),
+    Report("PLINK 2 .hardy", ["GCOUNTS"], ("A1", "AX")),
     Report("PLINK 2 .hardy.x", [f"FEMALE_{name}" for name in _HARDY], ("A1", "AX")),
     Report(
         "PLINK 2 .gcount",
@@ -59,7 +60,8 @@ def recognised(header: Sequence[str]) -> Report | None:
     """The report that has this header, if any."""
     titles = set(map(str.upper, header))
     for report in _REPORTS:
-        named = {"id", "pos"} & set(report.identity(header))
+        identity = report.identity(header)
+        named = "id" in identity or ("chrom" in identity and "pos" in identity)
         if named and titles.issuperset(report.counts):
             return report
     return None
