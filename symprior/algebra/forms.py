@@ -7,7 +7,7 @@ from itertools import chain, count
 
 import sympy as sp
 
-from symprior.algebra.size import is_small
+from symprior.algebra.size import degree, is_small
 
 
 @lru_cache(maxsize=4096)
@@ -16,7 +16,12 @@ def tidy(expression: sp.Expr, terms: int = 2_000) -> sp.Expr:
     expression = sp.sympify(expression, strict=True)
     if expression.is_Atom or len(expression.free_symbols) > 14 or not is_small(expression, terms):
         return expression
-    number, rest = sp.factor(expression).as_coeff_Mul()
+    # Factoring needs a prime beyond any coefficient, which for long numbers takes too long to find.
+    numbers = expression.atoms(sp.Rational)
+    if (bits := sum((abs(x.p) * x.q).bit_length() for x in numbers) * degree(expression)) > 4_000:
+        return expression
+    factored = sp.factor(expression) if bits < 600 else sp.factor_terms(sp.cancel(expression))
+    number, rest = factored.as_coeff_Mul()
     factors = []
     for factor in sp.Mul.make_args(rest):
         base, exponent = factor.as_base_exp()

@@ -30,7 +30,7 @@ _RELATIONS = {"=": sp.Eq, "!=": sp.Ne, "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">="
 
 def _held_when_large(function: Callable[..., sp.Expr]) -> Callable[[sp.Expr], sp.Expr]:
     """SymPy would expand gamma(10**9) into a factorial."""
-    return lambda x: function(x, evaluate=not (x.is_Rational and max(abs(x), x.q) > 200))
+    return lambda x: function(x, evaluate=bool(x.is_Rational and max(abs(x), x.q) <= 200))
 
 
 def _digamma(x: sp.Expr, evaluate: bool) -> sp.Expr:

@@ -21,6 +21,8 @@ LogFunction: TypeAlias = Callable[[Array], Array]
 # Rows of points -> the log of the integrand, and its own relative error.
 Integrand: TypeAlias = Callable[[Array], tuple[Array, Array]]
 
+Sample: TypeAlias = tuple[Array, Array, Array]  # points, log weights, and their relative errors
+
 _NEGLIGIBLE = 27.0  # in log units below the peak
 _REPLICATES = 16
 _FREEDOM = 5  # of the Student t proposal, whose tails outlast any exponential ones
@@ -195,30 +197,45 @@ def _flood(integrand: Integrand, peak: Peak, step: float, seeds: Array, limit: i
 
 
 def _sampled(integrand: Integrand, peaks: Sequence[Peak], budget: int) -> Integral:
-    from scipy import special
-    from scipy.stats import qmc
+    dimension = len(peaks[0].centre)
 
-    dimension, seeds = len(peaks[0].centre), np.random.default_rng(2008)
-
-    def draw(engine: Any, size: int) -> tuple[Array, Array, Array]:
-        uniform = np.clip(engine.random(size), 1e-12, 1 - 1e-12)
-        radius = np.sqrt(_FREEDOM / 2 / special.gammaincinv(_FREEDOM / 2, uniform[:, -1:]))
-        student = special.ndtri(uniform[:, :-1]) * radius
+    def draw(uniform: Array) -> Sample:
+        student = student_t(uniform)
         points = np.concatenate([peak.centre + student @ peak.root.T for peak in peaks])
         logs, errors = integrand(points)
-        mixture = log_sum(np.array([_log_student(points, peak) for peak in peaks]), axis=0)
+        mixture = log_sum(np.array([log_student_t(points, peak) for peak in peaks]), axis=0)
         return points, logs - mixture, errors
 
-    pilot = 1 << int(math.log2(max(budget // 16, 256)))
-    for _ in range(3 if len(peaks) == 1 else 0):
-        points, logs, _ = draw(qmc.Sobol(dimension + 1, rng=seeds), min(pilot, 1 << 13))
+    pilot = 1 << int(math.log2(min(max(budget // 16, 256), 1 << 13)))
+    for seed in range(3 if len(peaks) == 1 else 0):
+        points, logs, _ = draw(_sobol(dimension + 1, seed)(pilot))
         peaks = [_refitted(peaks[0], points, logs)]
-    engines = [qmc.Sobol(dimension + 1, rng=seeds) for _ in range(_REPLICATES)]
-    batches: list[list[tuple[Array, Array, Array]]] = [[] for _ in engines]
+    return quasi_monte_carlo(draw, dimension + 1, budget)
+
+
+def _sobol(dimension: int, seed: int) -> Callable[[int], Array]:
+    from scipy.stats import qmc
+
+    engine = qmc.Sobol(dimension, rng=seed)
+    return lambda size: np.clip(engine.random(size), 1e-12, 1 - 1e-12)
+
+
+def student_t(uniform: Array) -> Array:
+    """Turn uniform rows into standard Student t ones, which are one column shorter."""
+    from scipy import special
+
+    radius = np.sqrt(_FREEDOM / 2 / special.gammaincinv(_FREEDOM / 2, uniform[:, -1:]))
+    return special.ndtri(uniform[:, :-1]) * radius  # type: ignore[no-any-return]
+
+
+def quasi_monte_carlo(draw: Callable[[Array], Sample], width: int, budget: int) -> Integral:
+    """Average the weights that `draw` makes of uniform rows, over independent scramblings."""
+    engines = [_sobol(width, 100 + seed) for seed in range(_REPLICATES)]
+    batches: list[list[Sample]] = [[] for _ in engines]
     size = 0
     while True:
         for engine, own in zip(engines, batches, strict=True):
-            own.append(draw(engine, size or 256))
+            own.append(draw(engine(size or 256)))
         size = 2 * size or 256
         points, logs, errors = (
             np.concatenate([b[k] for own in batches for b in own]) for k in range(3)
@@ -235,7 +252,7 @@ def _sampled(integrand: Integrand, peaks: Sequence[Peak], budget: int) -> Integr
             )
 
 
-def _log_student(points: Array, peak: Peak) -> Array:
+def log_student_t(points: Array, peak: Peak) -> Array:
     dimension, half = len(peak.centre), (_FREEDOM + len(peak.centre)) / 2
     squares = (((points - peak.centre) @ np.linalg.inv(peak.root).T) ** 2).sum(axis=1)
     scale = np.linalg.slogdet(peak.root)[1] + dimension / 2 * math.log(_FREEDOM * math.pi)

@@ -11,11 +11,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from symprior.algebra.precision import Context, Real
-from symprior.reference.bisection import bisect
-from symprior.reference.cubature import Array, Integral, Peak, find_peak, finite, integrate, log_sum
+from symprior.algebra.precision import Context, Real, context
+from symprior.reference.cubature import (
+    Array,
+    Integral,
+    Peak,
+    Sample,
+    find_peak,
+    finite,
+    integrate,
+    log_student_t,
+    quasi_monte_carlo,
+    student_t,
+)
 from symprior.reference.projector import Projector
 from symprior.reference.space import Evidence, Space
+from symprior.reference.sweep import sweep
 
 Indicator = Callable[[Array, Array], Array]  # (atoms, projected atoms) -> whether a point counts
 Term = tuple[Space, Evidence, Callable[[Array], Array]]  # evidence on a function of the atoms
@@ -98,49 +109,24 @@ class Ridge:
         return Peak(np.zeros(size), found.root)
 
     def _swept(self, places: Array, tolerance: float) -> tuple[Array, Array]:
-        """Integrate along a one-dimensional submodel, halving the step where it still matters."""
-        centres, _, information = self._centred(places)
+        """Integrate along a one-dimensional submodel, which may peak near the ridge and the prior."""
+        ridge, _, information = self._centred(places)
+        other, _, second = self._climb(self._climb(ridge, self.terms[:1])[0], self.terms)
+        along = self.along[:, 0]
+        centres = np.outer((other - ridge) @ along / (along @ along), [0, 1])
         # Whatever the prior, a log ratio's effects change within a few units.
-        widest = 3 / np.abs(self.along[: self.space.first_mean]).max(initial=1e-300)
-        widths = np.minimum(np.abs(information[:, 0, 0]) ** -0.5, widest)
+        widest = 3 / np.abs(along[: self.space.first_mean]).max(initial=1e-300)
+        widths = np.minimum(np.abs(np.hstack([information[:, 0], second[:, 0]])) ** -0.5, widest)
 
-        def terms(rows: Array, nodes: Array) -> Array:
-            shifts = widths[rows, None] * 2 * np.sinh(nodes / 2)
-            logs = np.log(widths[rows, None] * np.cosh(nodes / 2))
-            for own in np.array_split(np.arange(len(rows)), 1 + shifts.size // 20_000):
-                points = centres[rows[own], None] + shifts[own, :, None] * self.along[:, 0]
-                logs[own] += self._log_integrand(points.reshape(-1, centres.shape[1])).reshape(
-                    len(own), -1
-                )
-            return logs  # type: ignore[no-any-return]
+        def log_f(rows: Array, shifts: Array) -> Array:
+            chunks = np.array_split(np.arange(len(rows)), 1 + shifts.size // 20_000)
+            points = (ridge[rows[own], None] + shifts[own, :, None] * along for own in chunks)
+            logs = [self._log_integrand(own.reshape(-1, len(along))) for own in points]
+            return np.concatenate(logs).reshape(shifts.shape)
 
-        rows, nodes, step = np.arange(len(places)), np.arange(-16.0, 17.0), 1.0
-        first = terms(rows, nodes)
-        totals, errors, changes = log_sum(first, axis=1), np.ones(len(rows)), np.zeros(len(rows))
-        self.highest = max(self.highest, totals.max())
-        live = nodes[(first > np.maximum(totals, self.highest - 10)[:, None] - 28).any(axis=0)]
-        low, high = live.min(initial=0) - 1, live.max(initial=0) + 1
-        tails = np.exp(np.maximum(first[:, 0], first[:, -1]) - totals)
-        while len(rows) and step > 1 / 8:
-            step /= 2
-            added = log_sum(terms(rows, np.arange(low + step, high, 2 * step)), axis=1)
-            refined = np.logaddexp(totals[rows] - math.log(2), added + math.log(step))
-            change = np.abs(np.expm1(refined - totals[rows]))
-            totals[rows], errors[rows] = refined, 3 * np.maximum(change, changes[rows] ** 1.5)
-            changes[rows] = change
-            allowed = tolerance * np.exp(np.minimum(self.highest - totals, 50))
-            rows = rows[errors[rows] > allowed[rows]]
-        if len(rows):  # A projection that stops at an edge or leaps has left a kink or a jump.
-            factors, gaps = bisect(
-                lambda own, nodes: np.exp(terms(rows[own], nodes) - totals[rows[own], None]),
-                np.linspace(low, high, int(high - low) // 2 + 2),
-                allowed[rows] / 4,
-            )
-            totals[rows], errors[rows] = (
-                totals[rows] + np.log(factors),
-                np.minimum(gaps / factors, 2),
-            )
-        return totals, errors + tails
+        logs, errors = sweep(log_f, centres, widths, self.highest, tolerance)
+        self.highest = max(self.highest, logs.max())
+        return logs, errors
 
     def _jointly(self, points: Array) -> tuple[Array, Array]:
         """The integrand in places and standardised shifts together."""
@@ -152,6 +138,48 @@ class Ridge:
         logs = self._log_integrand(centres + moves @ self.along.T) - np.log(sizes).sum(axis=1) / 2
         return logs, np.zeros(len(points))
 
+    def _drawn(self, uniform: Array) -> Sample:
+        """Draw places from the prior moved to the origin, which unlike a t has the right skew.
+
+        A place's density is an integral over the shift. Any density for the shift that was drawn,
+        over the joint density, is an unbiased estimate of its inverse. A normal is a close one;
+        cutting it off keeps the weights bounded.
+        """
+        from scipy import special
+
+        space, size = self.space, self.along.shape[1]
+        counts, edge = space.prior.counts[: space.first_residual], -size - 1
+        shapes = np.where(space.is_shape, counts, 1)
+        gammas = special.gammaincinv(shapes, uniform[:, : len(counts)]) / shapes
+        moves = space.matching(np.where(space.is_shape, np.maximum(gammas, 1e-300), 1))
+        moves[:, space.first_mean :] = special.ndtri(uniform[:, len(counts) : edge])
+        mode, frame = (
+            space.matching(space.prior.counts[None]),
+            np.linalg.inv(np.hstack([self.along, self.across])),
+        )
+        drawn, places = mode + moves, moves @ frame[size:].T
+        # The normal must depend on the place alone, so the climb may not start from the draw.
+        usual, _, information = self._climb(mode + places @ self.across.T, self.terms[:1])
+        gaps = (drawn - usual) @ frame[:size].T
+        squares = np.einsum("ni,nij,nj->n", gaps, information, gaps)
+        cut = special.chdtri(size, 0.1)
+        log_normal = (
+            np.linalg.slogdet(information)[1] - squares - size * math.log(2 * math.pi)
+        ) / 2
+        log_prior = space.atoms(drawn) @ space.prior.counts - float(
+            self.log_normaliser(context(100))
+        )
+        shifts, kept = student_t(uniform[:, edge:]), squares < cut
+        points, logs = np.hstack([places, shifts]), np.full(len(uniform), -np.inf)
+        logs[kept] = self._jointly(points[kept])[0]
+        logs += (
+            log_normal
+            - math.log(0.9)
+            - log_prior
+            - log_student_t(shifts, Peak(np.zeros(size), np.eye(size)))
+        )
+        return points, finite(logs), np.zeros(len(points))
+
     def integral(self) -> Integral:
         peak, (dimension, size) = self._peak(), self.along.shape
         work = 4 * 10**8 // (self.projector.cost * (len(self.space.data.counts) + 8))
@@ -159,9 +187,12 @@ class Ridge:
             tolerance = {1: 1e-10, 2: 1e-8, 3: 3e-8, 4: 1e-7}.get(dimension, 1e-5)
             budget = 300 if dimension == 2 else work // (300 if dimension == 3 else 100)
             return integrate(lambda places: self._swept(places, tolerance), [peak], budget)
+        budget = min(max(work // (6 * size + 12), 2**15), 2**16 if self.keep else 2**18)
+        if dimension - size > 5:
+            width = self.space.first_residual + len(self.space.mean) + size + 1
+            return quasi_monte_carlo(self._drawn, width, budget)
         root = np.eye(dimension)
         root[:-size, :-size] = peak.root
-        budget = min(max(work // (6 * size + 12), 2**15), 2**16 if self.keep else 2**18)
         return integrate(self._jointly, [Peak(np.zeros(dimension), root)], budget, smooth=False)
 
     def log_normaliser(self, mp: Context) -> Real:

@@ -35,6 +35,9 @@ class Space:
         self.first_mean = self.dimension - size
         self.first_residual = sum(len(block.atoms) for block in blocks)
 
+        self.is_shape = np.array(
+            [b.shape == "simplex" or k == 0 for b in blocks for k in range(len(b.atoms))], bool
+        )
         self.mean = np.array(problem.floats(gaussian.mean))
         self.root = np.linalg.cholesky(
             np.reshape(problem.floats(gaussian.covariance), (size, size))
