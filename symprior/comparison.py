@@ -1,37 +1,38 @@
 """The object that users hold: a thin front on the derivations, the evaluator and the generator."""
 
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import sympy as sp
 
-from symprior import catalogue, explain, limits
+from symprior import catalogue, limits
 from symprior.algebra.forms import Names, written_out
 from symprior.derive import information, marginal, narrative, projection
-from symprior.derive.closed_form import ClosedForm, Formula, Formulas
+from symprior.derive.closed_form import ClosedForm, Formulas
 from symprior.derive.steps import Derivation, Section
 from symprior.errors import (
     InputError,
     ModelError,
     SympriorError,
-    UndefinedPriorError,
     UnsupportedError,
     suggestion,
 )
-from symprior.methods import METHODS
-from symprior.model.conditions import Condition
 from symprior.model.declare import declare
 from symprior.model.families import Family
 from symprior.model.nesting import Nested
 from symprior.model.reader import read_model_file
 from symprior.model.values import read_values
-from symprior.prior import Prior, describe, describe_full, factors_at, symbolic_factors
 from symprior.reference.projector import project_point
 from symprior.reference.result import BayesFactor
-from symprior.solver import Solution, Solver, analyse
+from symprior.solve import explain, export
+from symprior.solve.describe import describe, describe_full
+from symprior.solve.factors import factors_at, symbolic_factors
+from symprior.solve.methods import METHODS
+from symprior.solve.prior import Prior
+from symprior.solve.solver import Solution, Solver, analyse
 
 Values = Mapping[Any, Any]
 
@@ -109,19 +110,18 @@ class Comparison:
             )
         return solution
 
+    def _variables(self, submodel: bool) -> tuple[sp.Symbol, ...]:
+        """List one model's parameters, without those that the others fix."""
+        own = {p for nested in self._parts for p in information.variables(nested, submodel)}
+        return tuple(
+            p for p in (self.submodel_parameters if submodel else self.parameters) if p in own
+        )
+
     def fisher_information(self, submodel: bool = False) -> sp.Matrix:
         """Return the whole observation's information, without each simplex's last coordinate."""
         blocks = (information.fisher_information(nested, submodel) for nested in self._parts)
-        own = [
-            p
-            for nested in self._parts
-            for p in (nested.variables if submodel else information.full_variables(nested))
-        ]
-        order = [
-            own.index(p)
-            for p in (self.submodel_parameters if submodel else self.parameters)
-            if p in own
-        ]
+        by_part = [p for nested in self._parts for p in information.variables(nested, submodel)]
+        order = list(map(by_part.index, self._variables(submodel)))
         return sp.diag(*blocks).extract(order, order)
 
     def fisher_determinant(self, submodel: bool = False) -> sp.Expr:
@@ -178,10 +178,7 @@ class Comparison:
             factors = symbolic_factors(solver)
         else:
             factors = factors_at(solver, values, self._known, _checked(digits))
-        parameters = tuple(
-            p for p in self.submodel_parameters if any(p in n.variables for n in self._parts)
-        )
-        return Prior(method, parameters, tuple(factors), lambda: self.derivation(method))
+        return Prior(method, self._variables(True), tuple(factors), lambda: self.derivation(method))
 
     def describe_prior(self, method: str | None, values: Values) -> str:
         """Name, with numbers, the submodel's prior under `method` or else the full model's."""
@@ -219,57 +216,28 @@ class Comparison:
     def closed_form(self, method: str) -> ClosedForm:
         return self._solution(method).form
 
-    def formulas(self) -> Formulas:
-        """Collect what the generator turns into code."""
-        forms = []
-        for method in METHODS:
-            if (
-                method == "given"
-                and not self.declaration.submodel_prior
-                and self.submodel_parameters
-            ):
-                continue
-            try:
-                forms.append(self.closed_form(method))
-            except (UndefinedPriorError, UnsupportedError):
-                continue
+    def formulas(self, *methods: str) -> Formulas:
+        """Collect what the generator turns into code, by default for every method."""
+        d = self.declaration
+        has_given = d.submodel_prior or not self.submodel_parameters
+        wanted = methods or [method for method in METHODS if method != "given" or has_given]
+        forms = export.closed_forms(map(self._solver, wanted))
         try:
             point = self.kl_projection()
-            nearest = self._formula(list(point), sp.Matrix(len(point), 1, list(point.values())))
+            nearest = export.formula(
+                d, self._parts, point, sp.Matrix(len(point), 1, [*point.values()])
+            )
         except UnsupportedError:
             nearest = None
-        variables = [
-            p
-            for p in self.parameters
-            if any(p in information.full_variables(n) for n in self._parts)
-        ]
-        fisher = self._formula(variables, self.fisher_information())
-        return Formulas(
-            self.name, self.title, self.declaration.lines(), tuple(forms), nearest, fisher
-        )
-
-    def _formula(self, labels: Sequence[sp.Symbol], value: sp.Matrix) -> Formula:
-        """Take every parameter, and then whichever data and constants the value needs."""
-        d, used = self.declaration, value.free_symbols
-        arguments = (*d.parameters, *(symbol for symbol in d.arguments() if symbol in used))
-        support = [c for statement in d.prior for c in statement.conditions if c.test != "zero"]
-        conditions: list[Condition] = [
-            *support,
-            *(c for nested in self._parts for c in nested.valid),
-        ]
-        valid = tuple(
-            c
-            for c in conditions
-            if c.expression.free_symbols and c.expression.free_symbols <= set(arguments)
-        )
-        return Formula(arguments, valid, tuple(p.name for p in labels), sp.ImmutableMatrix(value))
+        fisher = export.formula(d, self._parts, self._variables(False), self.fisher_information())
+        return Formulas(self.name, self.title, d.lines(), forms, nearest, fisher)
 
     def compile(self, method: str) -> Callable[..., Any]:
         """Return the fastest generated `log_bf01` for `method`, ready to call on arrays."""
         from symprior.codegen import compile_function
 
         self._solution(method)
-        return compile_function(self.formulas(), method)
+        return compile_function(self.formulas(method), method)
 
     def generate(self, target: str, out: str | PathLike[str]) -> tuple[Path, ...]:
         """Write code for `target` into the folder `out`, and return the files written."""

@@ -8,6 +8,7 @@ from itertools import chain, count
 import sympy as sp
 
 from symprior.algebra.size import degree, is_small
+from symprior.exact import Rational
 
 
 @lru_cache(maxsize=4096)
@@ -46,6 +47,10 @@ def shorter(expression: sp.Expr) -> sp.Expr:
 
 def _size(expression: sp.Expr) -> int:
     return sum(1 for _ in sp.preorder_traversal(expression))
+
+
+def as_sympy(number: Rational) -> sp.Rational:
+    return sp.Rational(int(number.numerator), int(number.denominator))
 
 
 def symbols_of(expressions: Iterable[sp.Basic]) -> set[sp.Symbol]:

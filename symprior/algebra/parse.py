@@ -10,6 +10,7 @@ from typing import NoReturn, TypeAlias
 import sympy as sp
 
 from symprior import limits
+from symprior.algebra.forms import as_sympy
 from symprior.errors import InputError, suggestion
 from symprior.exact import DASHES, rational
 
@@ -220,7 +221,7 @@ class _Reader:
             value = rational(text, "the number")
         except InputError as error:
             self.fail(str(error), token)
-        return sp.Rational(int(value.numerator), int(value.denominator))
+        return as_sympy(value)
 
     def call(self, name: _Token) -> sp.Expr:
         if name.text not in self.functions:

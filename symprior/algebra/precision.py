@@ -8,6 +8,8 @@ import mpmath
 Context: TypeAlias = Any  # an mpmath context
 Real: TypeAlias = Any  # an mpmath number
 
+# mpmath's caches of constants are global, and can be read while half updated.
+MPMATH_LOCK = threading.RLock()
 _local = threading.local()
 
 

@@ -90,7 +90,7 @@ def _solve_linear(
 ) -> dict[sp.Symbol, sp.Expr]:
     if len(unknowns) > 4:
         return {}
-    rows = []
+    rows: list[tuple[sp.Matrix, sp.Matrix]] = []
     for equation in equations:
         try:
             row, value = sp.linear_eq_to_matrix([sp.expand(_numerator(equation) or 0)], unknowns)

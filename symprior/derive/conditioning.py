@@ -80,18 +80,16 @@ def jeffreys_kernel(nested: Nested) -> Kernel:
 
 def usual_conditioning(nested: Nested, names: Names) -> ConjugatePrior | None:
     embedding = recognise(nested)
-    if nested.declaration.constraint:
-        added = embedding and _constraint_measure(nested, embedding)
-        return (
-            None
-            if not embedding or added is None
-            else _conditioned(embedding, _no_measure, added, names)
-        )
+    constrained = bool(nested.declaration.constraint)
     if embedding is None:
-        _require_affine(nested)
+        if not constrained:
+            _require_affine(nested)
         return None
-    added = [natural_measure(block) for block in embedding.null.blocks]
-    return _conditioned(embedding, natural_measure, added, names)
+    if not constrained:
+        natural = [natural_measure(block) for block in embedding.null.blocks]
+        return _conditioned(embedding, natural_measure, natural, names)
+    added = _constraint_measure(nested, embedding)
+    return None if added is None else _conditioned(embedding, _no_measure, added, names)
 
 
 def _require_affine(nested: Nested) -> None:

@@ -82,7 +82,8 @@ class Embedding:
     @cached_property
     def powers(self) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
         """The monomials' constants, each with the count to which the likelihood raises it."""
-        counts, found = [block.counts for block in self.full.blocks], {}  # type: ignore[var-annotated]
+        counts = [block.counts for block in self.full.blocks]
+        found: dict[sp.Expr, list[sp.Expr]] = {}
         for (b, k), cell in zip(self.full.places, self.cells, strict=True):
             found.setdefault(cell.constant, []).append(counts[b][k])
         return tuple((base, sp.Add(*own)) for base, own in found.items() if base != 1)

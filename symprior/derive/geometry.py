@@ -117,7 +117,8 @@ def _simplices(blocks: dict[int, Block], nested: Nested) -> tuple[list[Block], P
     heights = _from_corner(np.array(statistics, float), owner) if places else np.zeros((0, 0), int)
     if heights is None:
         return None
-    found, powers = [], {place: {} for place in places}  # type: ignore[var-annotated]
+    found = []
+    powers: Powers = {place: {} for place in places}
     for group in _axis_groups(heights, owner):
         own = heights[:, group]
         degrees = {b: int(own[owner == b].sum(axis=1).max()) for b in blocks}

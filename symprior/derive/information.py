@@ -48,22 +48,21 @@ def metric_matrix(metric: Metric, variables: Sequence[sp.Symbol]) -> sp.Matrix:
     )
 
 
-def full_variables(nested: Nested) -> tuple[sp.Symbol, ...]:
-    """The full model's parameters, without each Dirichlet's last."""
+def variables(nested: Nested, submodel: bool) -> tuple[sp.Symbol, ...]:
+    """List one model's parameters, without those that the others fix."""
     dependent = dict(nested.full.dependent)
-    return tuple(p for p in nested.declaration.parameters if p not in dependent)
+    own = (p for p in nested.declaration.parameters if p not in dependent)
+    return nested.variables if submodel else tuple(own)
 
 
-def _side(nested: Nested, submodel: bool) -> tuple[Conjugate, tuple[sp.Symbol, ...]]:
+def _side(nested: Nested, submodel: bool) -> Conjugate:
     if not submodel:
-        return nested.full.substituted(dict(nested.full.dependent)), full_variables(nested)
-    embedding = recognise(nested)
-    return embedding.observed if embedding else nested.restricted, nested.variables
+        return nested.full.substituted(dict(nested.full.dependent))
+    return embedding.observed if (embedding := recognise(nested)) else nested.restricted
 
 
 def fisher_information(nested: Nested, submodel: bool) -> sp.Matrix:
-    model, variables = _side(nested, submodel)
-    return metric_matrix(information_metric(model), variables)
+    return metric_matrix(information_metric(_side(nested, submodel)), variables(nested, submodel))
 
 
 def block_determinant(block: Block) -> sp.Expr:
@@ -91,15 +90,9 @@ def volume(model: Conjugate, variables: Sequence[sp.Symbol]) -> sp.Expr:
     if {*own, *model.gaussian.coordinates} == set(variables):
         return sp.S.One
     # Log ratios keep the matrix sparse when a simplex is written in odds or logits.
-    slopes = [[tidy(x) for x in derivatives(_log_form(z), variables)] for z in model.log_ratios]
+    slopes = [[tidy(x) for x in derivatives(z, variables)] for z in model.log_ratios]
     cells = (c for block in model.blocks for c in block.coordinates)
     return tidy(determinant(sp.Matrix(slopes)) * sp.Mul(*cells))
-
-
-def _log_form(expression: sp.Expr) -> sp.Expr:
-    return (
-        sp.expand_log(expression, force=True, deep=False) if expression.has(sp.log) else expression
-    )
 
 
 def means_determinant(model: Conjugate) -> sp.Expr:
@@ -119,11 +112,11 @@ def check_observable(nested: Nested) -> None:
 
 
 def fisher_determinant(nested: Nested, submodel: bool) -> sp.Expr:
-    model, variables = _side(nested, submodel)
+    model = _side(nested, submodel)
     if submodel and recognise(nested) is None:
         return determinant(fisher_information(nested, submodel))
     blocks = sp.Mul(*map(block_determinant, model.blocks))
-    return blocks * means_determinant(model) * volume(model, variables) ** 2
+    return blocks * means_determinant(model) * volume(model, variables(nested, submodel)) ** 2
 
 
 def positive_root(square: sp.Expr, probe: Probe) -> sp.Expr:

@@ -13,8 +13,8 @@ from symprior.derive.geometry import is_flat, reaches_edges, recognise
 from symprior.derive.information import (
     fisher_determinant,
     fisher_information,
-    full_variables,
     jeffreys_prior,
+    variables,
 )
 from symprior.derive.moments import mean_parameter, shares, source_moments
 from symprior.derive.projection import Projection, kl_projection, reverse_projection
@@ -23,13 +23,10 @@ from symprior.derive.steps import Equation, Label, Line, Step
 from symprior.model.blocks import dot
 from symprior.model.declaration import Declaration
 from symprior.model.nesting import Nested
+from symprior.model.values import listing
 
 PRIOR = Label("prior", r"\pi_0")
 _SHOWN_MATRIX = 5  # rows
-
-
-def _listed(symbols: Sequence[sp.Expr]) -> str:
-    return ", ".join(map(text, symbols))
 
 
 def _marked(expression: sp.Expr, words: str, pattern: str) -> Label:
@@ -47,9 +44,9 @@ def declared(d: Declaration) -> list[Step]:
 
 def structure(nested: Nested) -> list[Step]:
     """What kind of family the submodel is."""
-    embedding, names = recognise(nested), _listed(nested.variables)
+    embedding, names = recognise(nested), listing(nested.variables)
     if not nested.variables:
-        return [Step(f"The submodel fixes {_listed(nested.declaration.parameters)}.")]
+        return [Step(f"The submodel fixes {listing(nested.declaration.parameters)}.")]
     if embedding is None:
         whole = reaches_edges(nested.restricted, nested.probe)
         kind = (
@@ -66,19 +63,20 @@ def structure(nested: Nested) -> list[Step]:
 
 def information(nested: Nested) -> list[Step]:
     steps = []
-    for submodel, variables in ((False, full_variables(nested)), (True, nested.variables)):
-        if not variables or (submodel and len(variables) > 4 and recognise(nested) is None):
+    for submodel in (False, True):
+        symbols = variables(nested, submodel)
+        if not symbols or (submodel and len(symbols) > 4 and recognise(nested) is None):
             continue
         own, index = ("0", "_0") if submodel else ("", "")
         lines = [
             Equation(Label(f"det I{own}", rf"\det I{index}"), fisher_determinant(nested, submodel)),
             Equation(Label(f"j{own}", f"j{index}"), jeffreys_prior(nested, submodel), "∝"),
         ]
-        if len(variables) <= _SHOWN_MATRIX:
+        if len(symbols) <= _SHOWN_MATRIX:
             matrix = fisher_information(nested, submodel)
             lines.insert(0, Equation(Label(f"I{own}", f"I{index}"), matrix))
         whose = "submodel" if submodel else "full model"
-        words = f"The {whose}'s information about {_listed(variables)}, and its Jeffreys prior:"
+        words = f"The {whose}'s information about {listing(symbols)}, and its Jeffreys prior:"
         steps.append(Step(words, tuple(lines)))
     return steps
 
@@ -140,7 +138,7 @@ def usual_conditioning(nested: Nested) -> list[Step]:
     if len(nested.variables) <= 2 and len(constraint) <= 2 and recognise(nested):
         density = usual_kernel(nested).density(nested.probe)
         if nested.full.dimension <= 4:
-            words = "Changing to coordinates that include the constraint, and setting it to zero, leaves"
+            words = "In coordinates that include the constraint, setting it to zero leaves"
             steps.append(Step(words, (Equation(PRIOR, density, "∝"),)))
     return steps
 
@@ -172,8 +170,7 @@ def moment_approximation(nested: Nested) -> list[Step]:
 
 
 def projection_prior(nested: Nested) -> list[Step]:
-    embedding = recognise(nested)
-    density = embedding and projection_density(nested, embedding)
+    density = projection_density(nested)
     return [] if density is None else [Step("Its density is", (Equation(PRIOR, density),))]
 
 

@@ -34,7 +34,8 @@ def divergence(truth: Conjugate, other: Conjugate) -> sp.Expr:
 
 def projected_coordinates(nested: Nested, embedding: Embedding) -> Vector:
     """Return the projection in the submodel's conjugate coordinates."""
-    names, found = Names(nested.declaration.order), []
+    names = Names(nested.declaration.order)
+    found: list[sp.Expr] = []
     for block, sources in zip(embedding.null.blocks, embedding.sources, strict=True):
         weights, fixed = shares(sources, names), block.samples[0].fixed
         atoms = range(len(block.atoms))
@@ -67,13 +68,14 @@ def kl_projection(nested: Nested) -> Projection | None:
 def reverse_projection(nested: Nested) -> Projection | None:
     """Minimise the divergence under the submodel. It averages natural parameters, not means.
 
-    That is explicit when each cell holds at most one coordinate of the submodel, to the first power.
+    That is explicit when each cell is constant, or proportional to one coordinate of the submodel.
     """
     embedding = recognise(nested)
     if embedding is None or any(sum(h for _, h in cell.powers) > 1 for cell in embedding.cells):
         return None
     constants = dict(zip(nested.full.places, (c.constant for c in embedding.cells), strict=True))
-    names, found = Names(nested.declaration.order), []
+    names = Names(nested.declaration.order)
+    found: list[sp.Expr] = []
     for block, sources in zip(embedding.null.blocks, embedding.sources, strict=True):
         weights, fixed = shares(sources, names), block.samples[0].fixed
         # For each atom: the full model's coordinates over their constants, with their weights.

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from symprior.algebra.forms import Names, powers_of, shorter, written_out
-from symprior.derive.embedding import Embedding
+from symprior.derive.geometry import recognise
 from symprior.derive.information import volume
 from symprior.derive.moments import coefficients, levels, shares
 from symprior.model.blocks import Block, Vector
@@ -13,9 +13,10 @@ from symprior.model.nesting import Nested
 _SHARE, _VALUE = sp.Dummy("u", positive=True), sp.Dummy("q", positive=True)
 
 
-def projection_density(nested: Nested, embedding: Embedding) -> sp.Expr | None:
+def projection_density(nested: Nested) -> sp.Expr | None:
     """Return it for a Dirichlet with three kinds of cell, or a sum of two gamma rates."""
-    if embedding.null.dimension != 1 or not embedding.null.blocks:
+    embedding = recognise(nested)
+    if embedding is None or embedding.null.dimension != 1 or not embedding.null.blocks:
         return None
     (block,), (sources,) = embedding.null.blocks, embedding.sources
     fixed = block.samples[0].fixed
@@ -32,7 +33,7 @@ def projection_density(nested: Nested, embedding: Embedding) -> sp.Expr | None:
         below = _three_cells((merged[high], merged[middle], merged[low]), middle)
         above = _three_cells((merged[low], merged[middle], merged[high]), 1 - middle)
         density = sp.Piecewise(
-            (below, _VALUE <= middle), (above.xreplace({_VALUE: 1 - _VALUE}), True)
+            (below, sp.Le(_VALUE, middle)), (above.xreplace({_VALUE: 1 - _VALUE}), True)
         )
     else:
         return None

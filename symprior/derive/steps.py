@@ -2,7 +2,7 @@
 
 import textwrap
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import sympy as sp
 
@@ -28,7 +28,7 @@ class Equation:
     sign: Literal["=", "∝"] = "="
 
 
-Line = Equation | Statement | sp.Rel
+Line: TypeAlias = Equation | Statement | sp.Rel
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Derivation:
     sections: tuple[Section, ...]
 
     def render(self, format: str = "text") -> str:
-        """Return the derivation as "text", "markdown" or "latex" (a fragment that needs amsmath)."""
+        """Return the derivation as "text", "markdown" or "latex" (a fragment, for amsmath)."""
         if format not in FORMATS:
             raise InputError(f"{format} is not a format; there are {', '.join(FORMATS)}")
         heading, step = {
@@ -88,7 +88,7 @@ def line_text(line: Line) -> str:
             for x, c in line.right.args
         ]
         return start + f"\n{indent}".join(cases)
-    top, bottom = sp.fraction(line.right) if line.right.is_Mul else (line.right, 1)
+    top, bottom = sp.fraction(line.right) if line.right.is_Mul else (line.right, sp.S.One)
     if bottom != 1 and len(start + text(line.right)) > 92:
         above, below = (f"({text(x)})" if x.is_Add else text(x) for x in (top, bottom))
         return f"{start}{above}\n{' ' * len(left)} / {f'({below})' if bottom.is_Mul else below}"

@@ -66,7 +66,7 @@ class Block:
 
     @property
     def log_ratios(self) -> Vector:
-        """The unbounded coordinates in which the prior's density is exp(hyperparameters . atoms)."""
+        """The unbounded coordinates, in which the prior is exp(hyperparameters . atoms)."""
         return self.natural(None if self.shape == "simplex" else 1)
 
     @property

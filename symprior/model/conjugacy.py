@@ -15,7 +15,9 @@ from symprior.model.declaration import Statement
 
 def read_priors(statements: Sequence[Statement]) -> Conjugate:
     """Recognise each prior from its support and the terms of its log density."""
-    blocks, dependent, means, centres, covariances = [], [], [], [], []
+    means: list[sp.Expr] = []
+    centres: list[sp.Expr] = []
+    blocks, dependent, covariances = [], [], []
     for statement in statements:
         left = statement.left
         support = {c.expression for c in statement.conditions if c.expression.has_free(left[0])}
@@ -182,7 +184,8 @@ def _design(statement: Statement, block: Block, counts: Sequence[sp.Expr]) -> in
     if len(counts) == 2 and len(fixed) == 1 and counts[fixed[0]] != 0:
         return fixed[0]
     raise UnsupportedError(
-        f"'{statement}' is not supported: its sample size for {text(block.coordinates[0])} is random"
+        f"'{statement}' is not supported: it observes {text(block.coordinates[0])} a random"
+        " number of times"
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symprior import limits
-from symprior.algebra.forms import symbols_of
+from symprior.algebra.forms import as_sympy, symbols_of
 from symprior.algebra.parse import names_in, parse_expression, parse_relations, parse_statement
 from symprior.algebra.printing import text
 from symprior.algebra.size import expanded_terms
@@ -122,8 +122,7 @@ class _Builder:
         if isinstance(item, str):
             item = parse_expression(self.note(item))
         elif not isinstance(item, sp.Basic) or item.is_Float:
-            value = rational(float(item) if isinstance(item, sp.Float) else item)
-            return sp.Rational(int(value.numerator), int(value.denominator))
+            return as_sympy(rational(float(item) if isinstance(item, sp.Float) else item))
         if not isinstance(item, sp.Expr) or item.has(sp.I, sp.oo, -sp.oo, sp.zoo, sp.nan):
             raise InputError(f"{item} is not a finite real expression")
         for call in item.atoms(sp.Function):
@@ -131,7 +130,7 @@ class _Builder:
                 raise UnsupportedError(f"the function {call.func} in {item} is not supported")
         if expanded_terms(item) > limits.EXPANDED_TERMS:
             raise UnsupportedError(
-                f"{text(item):.80} has over {limits.EXPANDED_TERMS:,} terms multiplied out, the limit"
+                f"{text(item):.80} expands to over {limits.EXPANDED_TERMS:,} terms, the limit"
             )
         plain = {number: self.expression(number) for number in item.atoms(sp.Float)}
         for symbol in sorted(item.free_symbols, key=str):  # One name is one symbol.

@@ -51,7 +51,7 @@ class Domain:
         return tuple((r.variable, r.at(o)) for r, o in zip(self.ranges, odds, strict=True))
 
 
-def _members(bound: sp.Expr | None, kind: type) -> tuple[sp.Expr, ...]:
+def _members(bound: sp.Expr | None, kind: type[sp.Expr]) -> tuple[sp.Expr, ...]:
     return () if bound is None else tuple(bound.args) if isinstance(bound, kind) else (bound,)
 
 
@@ -103,7 +103,9 @@ def _tightest(bounds: list[sp.Expr], direction: int, signs: Signs) -> list[sp.Ex
 
 
 def _bounds(variable: sp.Symbol, inequalities: list[sp.Expr], signs: Signs) -> Bounds | None:
-    lower, upper, further, curved = [], [], [], []
+    lower: list[sp.Expr] = []
+    upper: list[sp.Expr] = []
+    further, curved = [], []
     for f in inequalities:
         top, bottom = f.as_numer_denom()
         top *= _sign(bottom, signs)

@@ -53,8 +53,8 @@ def scalar_family(
 
     def at(expression: sp.Expr, x: Variables, given: Arguments) -> sp.Expr:
         values = dict(zip(names, (*x, *given), strict=True))
-        if isinstance(expression, sp.loggamma) and not (z := at(*expression.args, x, given)).args:
-            return sp.loggamma(z, evaluate=bool(z.is_Integer and z < 3))  # no huge factorials
+        if isinstance(expression, sp.loggamma):  # SymPy would expand a large factorial.
+            return _log_gamma(at(expression.args[0], x, given))
         if expression.is_Relational:
             return expression.func(*(at(e, x, given) for e in expression.args), evaluate=False)
         if expression.args:
@@ -108,7 +108,7 @@ def _on_simplex(cells: Variables, source: str) -> list[Condition]:
 
 
 def _log_gamma(z: sp.Expr) -> sp.Expr:
-    return sp.loggamma(z, evaluate=False)
+    return sp.loggamma(z, evaluate=z in (1, 2))
 
 
 def _multinomial(x: Variables, p: Arguments) -> sp.Expr:

@@ -9,6 +9,7 @@ import sympy as sp
 
 from symprior import limits
 from symprior.algebra.forms import symbols_of, tidy
+from symprior.algebra.precision import Real
 from symprior.algebra.printing import text
 from symprior.algebra.size import expanded_terms
 from symprior.errors import ModelError, UnsupportedError
@@ -237,10 +238,10 @@ def support_fault(
     return None
 
 
-def _fault(condition: Condition, value: object, probe: Probe, point: Sequence[float]) -> str:
+def _fault(condition: Condition, value: Real, probe: Probe, point: Sequence[float]) -> str:
     where = f" at {shown}" if (shown := probe.shown(point)) else ""
     if condition.test == "zero":
-        return f"{condition.reason}, but they sum to {probe.mp.nstr(1 + value, 9)}{where}"  # type: ignore[operator]
+        return f"{condition.reason}, but they sum to {probe.mp.nstr(1 + value, 9)}{where}"
     found = probe.mp.nstr(value, 3) if probe.mp.isfinite(value) else "not a real number"
     mend = "; narrow the range in assume" if probe.dimension else ""
     return f"{condition.reason}, but {text(condition.expression)} is {found}{where}{mend}"

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 
-Doubles = NDArray[np.float64]
+Doubles = NDArray[np.floating]
 
 
 def _clenshaw_curtis(order: int) -> tuple[Doubles, Doubles]:

@@ -1,88 +1,29 @@
 """Closed forms to any number of digits: as exact rationals where cheap, else by enclosure."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import imul
 from typing import Any
 
-import mpmath
 import sympy as sp
-from gmpy2 import mpq, mpz
+from gmpy2 import mpz, xmpz
+from mpmath import libmp
 
-from symprior.algebra.evaluate import EXACT, IrrationalError, Tape, intervals, record
+from symprior.algebra.evaluate import EXACT, IrrationalError, intervals, record
 from symprior.algebra.precision import Context, Real, bits_for, context, interval_context
 from symprior.derive.closed_form import ClosedForm
 from symprior.errors import (
     ImproperPriorError,
     InputError,
-    SympriorError,
     UndefinedPriorError,
     UnsupportedError,
 )
 from symprior.exact import Rational
-from symprior.model.conditions import Condition
-from symprior.reference.result import Estimate, log_of_rational
+from symprior.reference.checker import Checker, bit_length, enclose
+from symprior.reference.result import Estimate, Ratio, log_of_rational
 
 ROUTE = "closed form"
-
-
-class Checker:
-    """Tests conditions on exact values."""
-
-    def __init__(
-        self,
-        arguments: Sequence[sp.Symbol],
-        groups: Sequence[tuple[Sequence[Condition], type[SympriorError]]],
-    ) -> None:
-        self.arguments = arguments
-        self.conditions = [(c, error) for conditions, error in groups for c in conditions]
-        self.tapes = [record(arguments, [c.expression]) for c, _ in self.conditions]
-        self.together = record(arguments, [c.expression for c, _ in self.conditions]).over(EXACT)
-
-    def __call__(self, values: Sequence[Rational]) -> None:
-        try:
-            results = self.together(values)
-        except ArithmeticError:
-            results = [_value(tape, values) for tape in self.tapes]
-        for (condition, error), result in zip(self.conditions, results, strict=True):
-            if result is None or not condition.holds(result):
-                given = dict(zip(self.arguments, values, strict=True))
-                own = [s for s in self.arguments if s in condition.expression.free_symbols]
-                shown = ", ".join(f"{s} = {_brief(given[s])}" for s in own[:6])
-                raise error(
-                    condition.reason + f", but {shown}{', ...' * (len(own) > 6)}" * bool(own)
-                )
-
-
-def _brief(value: Rational) -> str:
-    long = max(value.numerator.bit_length(), value.denominator.bit_length()) > 60
-    return str(
-        mpmath.nstr(context(64).mpf(value.numerator) / value.denominator, 8) if long else value
-    )
-
-
-def _value(tape: Tape, values: Sequence[Rational]) -> Any:
-    """Evaluate exactly if possible, or else well enough to tell the sign; None if undefined."""
-    try:
-        return tape.over(EXACT)(values)[0]
-    except ZeroDivisionError:
-        return None
-    except IrrationalError:
-        iv = interval_context(2 * _size(values) + 400)
-        try:
-            (enclosure,) = _enclose(tape, values, iv)
-        except (ValueError, ArithmeticError):
-            return None
-        return 0 if 0 in enclosure else mpmath.mp.make_mpf(enclosure._mpi_[0])
-
-
-def _enclose(tape: Tape, values: Sequence[Rational], iv: Context) -> list[Real]:
-    arithmetic = intervals(iv)
-    return tape.over(arithmetic)([arithmetic.number(value) for value in values])
-
-
-def _size(values: Sequence[Rational]) -> int:
-    return sum(x.numerator.bit_length() + x.denominator.bit_length() for x in values)
 
 
 class Evaluator:
@@ -105,7 +46,7 @@ class Evaluator:
                 rising[sp.Add(*start), sp.Add(*counts)] -= sign
                 for pair in zip(start, counts, strict=True):
                     rising[pair] += sign
-        self.signs = [sign for sign in rising.values() if sign]
+        self.signs = [sign for sign in rising.values() if sign] + [0] * len(powers)  # 0: a power
         pairs = [*(pair for pair, sign in rising.items() if sign), *powers]
         outputs = [x for pair in pairs for x in pair]
         self.factors = record(form.arguments, outputs, form.definitions)
@@ -115,7 +56,7 @@ class Evaluator:
 
     def __call__(
         self, values: Sequence[Rational], digits: int
-    ) -> tuple[Rational | None, Callable[[], Estimate]]:
+    ) -> tuple[Ratio | None, Callable[[], Estimate]]:
         """Return B01 if it is a cheap rational, and a function that gives its logarithm."""
         self.check(values)
         bits = bits_for(digits)
@@ -133,32 +74,28 @@ class Evaluator:
         estimate = self._enclosed(factors, values, bits)
         return None, lambda: estimate
 
-    def _rational(self, factors: list[Rational], values: Sequence[Rational], bits: int) -> Any:
-        top, bottom, budget = 1, 1, 200_000 + 400 * bits
-        pairs = iter(factors)
-        signs = iter(self.signs)
-        for base, exponent in zip(pairs, pairs, strict=True):
-            p, q, length, sign = (
-                base.numerator,
-                base.denominator,
-                exponent.numerator,
-                next(signs, 0),
-            )
+    def _rational(
+        self, factors: list[Rational], values: Sequence[Rational], bits: int
+    ) -> Ratio | None:
+        """Multiply out, unless the integers would be longer than log gammas are slow."""
+        powers: dict[Any, int] = {}
+        budget = 60_000 + 400 * bits
+        for sign, base, exponent in zip(self.signs, factors[::2], factors[1::2], strict=True):
+            p, q, length = int(base.numerator), int(base.denominator), int(exponent.numerator)
             if not length or (not sign and p == q):
                 continue
-            budget -= abs(length) * (p + q * abs(length)).bit_length()
+            budget -= abs(length) * (p + q * (length if sign else 1)).bit_length()
             if exponent.denominator != 1 or budget < 0:
                 return None
-            if sign:
-                upper, lower = _product(int(p), int(q), int(length)), q**length
-            else:
-                upper, lower, sign = p, q, length
-            if sign < 0:
-                upper, lower, sign = lower, upper, -sign
-            top *= upper if sign == 1 else upper**sign
-            bottom *= lower if sign == 1 else lower**sign
+            top = _product(p, q, length) if sign else p
+            powers[top] = powers.get(top, 0) + (sign or length)
+            # Hyperparameters mostly share a denominator, whose powers then cancel here.
+            powers[q] = powers.get(q, 0) - (sign or 1) * length
+        sides = [mpz(1), mpz(1)]
+        for base, power in powers.items():
+            sides[power < 0] *= base if abs(power) == 1 else mpz(base) ** abs(power)
         try:
-            return None if self.exact_remainder(values)[0] else mpq(top, bottom)
+            return None if self.exact_remainder(values)[0] else (sides[0], sides[1])
         except ArithmeticError:
             return None
 
@@ -166,19 +103,18 @@ class Evaluator:
         self, factors: list[Rational] | None, values: Sequence[Rational], bits: int
     ) -> Estimate:
         """Raise the precision until an enclosure of log B01 is tight, absolutely and relatively."""
-        working, ceiling = bits + 64, 2 * bits + 8 * _size(values) + 2_000
+        largest = max((int(abs(x)).bit_length() for x in values), default=0)
+        working, ceiling = bits + largest + 24, 2 * bits + 8 * bit_length(values) + 2_000
         while True:
             iv = interval_context(working)
             try:
-                total = _enclose(self.remainder, values, iv)[0] + self._log_factors(
+                total = enclose(self.remainder, values, iv)[0] + self._log_factors(
                     factors, values, iv
                 )
             except OverflowError:
                 raise UnsupportedError("a number in the calculation is too large") from None
-            except (
-                ValueError,
-                ZeroDivisionError,
-            ):  # An enclosure strayed out of a function's domain.
+            except (ValueError, ZeroDivisionError):
+                # An enclosure strayed out of a function's domain.
                 total = iv.mpf(["-inf", "inf"])
             mp = context(iv.prec + 8)
             low, high = (mp.make_mpf(end) for end in total._mpi_)
@@ -186,9 +122,8 @@ class Evaluator:
             if high - low <= mp.ldexp(scale, -bits):
                 return Estimate((low + high) / 2, high - low, ROUTE)
             if working >= ceiling:
-                if high - low < mp.ldexp(
-                    1, -bits
-                ):  # B01 is one, as far as any input this long can show.
+                if high - low < mp.ldexp(1, -bits):
+                    # B01 is one, as far as any input of this length can show.
                     return Estimate(mp.zero, 2 * max(abs(low), abs(high)), ROUTE)
                 raise UndefinedPriorError("the Bayes factor is not defined at these values")
             lost = mp.mag((high - low) / scale) + bits + 32 if scale else working
@@ -198,27 +133,41 @@ class Evaluator:
         self, factors: list[Rational] | None, values: Sequence[Rational], iv: Context
     ) -> Real:
         arithmetic = intervals(iv)
-        numbers = _enclose(self.factors, values, iv) if factors is None else factors
-        lift = (lambda x: x) if factors is None else arithmetic.number
+        numbers = enclose(self.factors, values, iv) if factors is None else factors
+        lift: Callable[[Any], Real] = iv.convert if factors is None else arithmetic.number
         gammas: list[tuple[Any, int]] = []
-        total, pairs, signs = iv.zero, iter(numbers), iter(self.signs)
-        for base, exponent in zip(pairs, pairs, strict=True):
-            if sign := next(signs, 0):
+        total = iv.zero
+        for sign, base, exponent in zip(self.signs, numbers[::2], numbers[1::2], strict=True):
+            if sign:
                 gammas += [(base + exponent, sign), (base, -sign)]
             elif exponent != 0:
                 total += lift(exponent) * arithmetic.functions["log"](lift(base), None)
-        if factors is not None:  # Equal rationals cancel; equal enclosures need not.
-            merged: Counter[Rational] = Counter()
-            for argument, times in gammas:
-                merged[argument] += times
-            gammas = [pair for pair in merged.items() if pair[1]]
+        if factors is not None:
+            return total + _log_gammas(gammas, iv)
         log_gamma = arithmetic.functions["loggamma"]
-        return total + sum(times * log_gamma(lift(argument), None) for argument, times in gammas)
+        return total + sum(times * log_gamma(argument, None) for argument, times in gammas)
+
+
+def _log_gammas(terms: list[tuple[Rational, int]], iv: Context) -> Real:
+    """Enclose a sum of log gammas with one evaluation of each, where intervals would take two."""
+    merged: Counter[Rational] = Counter()
+    for argument, times in terms:
+        merged[argument] += times
+    total, size = libmp.fzero, 0
+    for x, times in merged.items():
+        if times:
+            value = libmp.mpf_loggamma(
+                libmp.from_rational(x.numerator, x.denominator, iv.prec), iv.prec
+            )
+            total = libmp.mpf_add(total, libmp.mpf_mul(value, libmp.from_int(times)))
+            # This bounds both the log gamma, and its change for a unit of relative error in x.
+            size += abs(times) * (int(x) + 1) * (bit_length([x]) + 1)
+    return iv.make_mpf((total, total)) + iv.mpf([-size, size]) * iv.ldexp(1, 4 - iv.prec)
 
 
 def _product(start: int, step: int, length: int) -> Any:
     """Multiply an arithmetic progression, by halves so that the operands stay balanced."""
-    if length <= 64:
-        return mpz(math.prod(range(start, start + step * length, step)))
+    if length <= 100:
+        return mpz(reduce(imul, range(start, start + step * length, step), xmpz(1)))
     half = length // 2
     return _product(start, step, half) * _product(start + step * half, step, length - half)

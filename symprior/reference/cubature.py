@@ -11,12 +11,11 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from symprior.errors import UnsupportedError
 from symprior.reference.bisection import bisect
 
-Array: TypeAlias = NDArray[Any]
+Array: TypeAlias = Any  # a NumPy array
 LogFunction: TypeAlias = Callable[[Array], Array]
 # Rows of points -> the log of the integrand, and its own relative error.
 Integrand: TypeAlias = Callable[[Array], tuple[Array, Array]]
@@ -75,7 +74,7 @@ def curvature(values: Array, dimension: int) -> Array:
     matrix = own[..., None] * np.eye(dimension)
     mixed = (bends[..., dimension:] - own[..., rows] - own[..., columns]) / 2
     matrix[..., rows, columns] = matrix[..., columns, rows] = mixed
-    return matrix  # type: ignore[no-any-return]
+    return matrix
 
 
 def find_peak(log_f: LogFunction, start: Peak) -> Peak:
@@ -159,7 +158,7 @@ def _bisected(
 ) -> Integral:
     def f(_: Array, s: Array) -> Array:
         logs, _ = integrand(peak.centre + 2 * np.sinh(s.reshape(-1, 1) / 2) * peak.root)
-        return np.exp(logs.reshape(s.shape) - rough.log) * np.cosh(s / 2) * abs(peak.root[0, 0])  # type: ignore[no-any-return]
+        return np.exp(logs.reshape(s.shape) - rough.log) * np.cosh(s / 2) * abs(peak.root[0, 0])
 
     edges = np.linspace(span.min(), span.max(), 9)
     (factor,), (gap,) = bisect(f, edges, np.array([max(2e-8, noise)]))
@@ -225,7 +224,7 @@ def student_t(uniform: Array) -> Array:
     from scipy import special
 
     radius = np.sqrt(_FREEDOM / 2 / special.gammaincinv(_FREEDOM / 2, uniform[:, -1:]))
-    return special.ndtri(uniform[:, :-1]) * radius  # type: ignore[no-any-return]
+    return special.ndtri(uniform[:, :-1]) * radius
 
 
 def quasi_monte_carlo(draw: Callable[[Array], Sample], width: int, budget: int) -> Integral:
@@ -257,7 +256,7 @@ def log_student_t(points: Array, peak: Peak) -> Array:
     squares = (((points - peak.centre) @ np.linalg.inv(peak.root).T) ** 2).sum(axis=1)
     scale = np.linalg.slogdet(peak.root)[1] + dimension / 2 * math.log(_FREEDOM * math.pi)
     constant = math.lgamma(half) - math.lgamma(_FREEDOM / 2) - scale
-    return constant - half * np.log1p(squares / _FREEDOM)  # type: ignore[no-any-return]
+    return constant - half * np.log1p(squares / _FREEDOM)
 
 
 def _refitted(peak: Peak, points: Array, logs: Array) -> Peak:

@@ -34,7 +34,7 @@ def fitted_priors(
             continue
         with quiet():
             found = fit(block, sources, problem.with_no_empty_sample())
-        pairs.append(tuple(tuple(map(_rational, own)) for own in found))  # type: ignore[arg-type]
+        pairs.append((tuple(map(_rational, found[0])), tuple(map(_rational, found[1]))))
     prior = ConjugatePrior(embedding, (), *normal.projected(embedding, names))
     return [replace(prior, hyperparameters=tuple(pair[k] for pair in pairs)) for k in (0, 1)]
 
@@ -70,7 +70,7 @@ def match_expectations(
 def _means_from_gammas(
     block: Block, sources: Sequence[Source], problem: Problem, mp: Context, digits: int
 ) -> tuple[list[Real], Real]:
-    """A sum of gamma variables has an elementary transform. A Dirichlet is gammas over their sum."""
+    """A sum of gammas has an elementary transform, and a Dirichlet is gammas over their sum."""
     names = Names(problem.nested.declaration.order)
     if block.shape == "rate":
         weights = shares(sources, names)
@@ -88,8 +88,10 @@ def _means_from_gammas(
         sums = [(list(level.values()), list(level)) for level in merged]
         extra, shift = [], mp.digamma(mp.fsum(problem.numbers(own, mp)))
     found = [
-        _mean_log_of_gammas(*(problem.numbers(x, mp, names) for x in pair), mp, digits)
-        for pair in sums
+        _mean_log_of_gammas(
+            problem.numbers(a, mp, names), problem.numbers(b, mp, names), mp, digits
+        )
+        for a, b in sums
     ]
     return [value - shift for value, _ in found] + extra, max(error for _, error in found)
 
@@ -128,7 +130,7 @@ def _means_in_doubles(
 def _gamma_with(means: list[Real], mp: Context) -> list[Real]:
     gap = mp.log(-means[1]) - means[0]
     _require_spread(gap)
-    # log(a) - digamma(a) is convex and lies between 1/2a and 1/a, so Newton's method rises to the root.
+    # log(a) - digamma(a) is convex and above 1/2a, so Newton's method rises to the root.
     shape = 1 / (2 * gap)
     for _ in range(200):
         step = (mp.log(shape) - mp.digamma(shape) - gap) / (mp.psi(1, shape) - 1 / shape)

@@ -15,7 +15,7 @@ from symprior.derive.kernel import Kernel
 from symprior.derive.moments import source_moments
 from symprior.errors import UndefinedPriorError, UnsupportedError
 from symprior.reference.chart import Chart
-from symprior.reference.closed import Checker
+from symprior.reference.checker import Checker
 from symprior.reference.cubature import (
     Array,
     Integral,
@@ -58,7 +58,7 @@ class _Family:
         return (ahead - behind) / 2e-5, (search.expected(ahead) - search.expected(behind)) / 2e-5
 
     def _splits(self) -> bool:
-        """Blocks exist if a matrix other than the identity commutes with all relative informations."""
+        """Blocks exist if some projection matrix commutes with all ratios of informations."""
         identity, points = (
             np.eye(self.dimension),
             np.random.default_rng(5).normal(size=(4, self.dimension)),
@@ -119,7 +119,7 @@ def _prior_moments(family: _Family) -> tuple[Array, Array]:
 
 
 def moment_bayes_factor(problem: Problem) -> Estimate:
-    """Any weight on the mean counts gives the mean parameter its mean; the trace fixes the weight."""
+    """Any weight on the mean counts matches the mean; the trace then fixes the weight."""
     from scipy.optimize import brentq
 
     with quiet():
@@ -134,7 +134,7 @@ def moment_bayes_factor(problem: Problem) -> Estimate:
 
             def weighted(y: Array) -> Array:
                 gaps = (search.expected(search.atoms(y)) - mean) @ whitened.T
-                return log_prior(y) + np.log1p((gaps**2).sum(axis=1) / target)  # type: ignore[no-any-return]
+                return log_prior(y) + np.log1p((gaps**2).sum(axis=1) / target)
 
             top, bottom = (chart_integral(f, family.dimension) for f in (weighted, log_prior))
             errors.append(top.error + bottom.error)
@@ -169,10 +169,10 @@ def _projected_mean(family: _Family, stretch: float) -> tuple[Array, Array]:
     origin = space.matching(space.prior.counts[None])
 
     def size(points: Array) -> Array:
-        return np.sqrt(1 + (search.forward(space.atoms(points)) ** 2).sum(axis=1))  # type: ignore[no-any-return]
+        return np.sqrt(1 + (search.forward(space.atoms(points)) ** 2).sum(axis=1))
 
     def log_prior(points: Array) -> Array:
-        return space.atoms(points) @ space.prior.counts  # type: ignore[no-any-return]
+        return space.atoms(points) @ space.prior.counts
 
     # The rule is refined for the prior times the atoms' size, and then has that factor taken out.
     peak = find_peak(log_prior, Peak(origin[0], np.eye(space.dimension)))
@@ -206,7 +206,7 @@ def _with_mean_atoms(family: _Family, wanted: tuple[Array, Array]) -> Array:
         step = np.linalg.solve(((statistics - gap).T * weights) @ (statistics - gap), gap)
         counts = counts - step @ basis / (1 + math.sqrt(step @ gap))
         if step @ gap < 1e-16:
-            return counts  # type: ignore[no-any-return]
+            return counts
     raise UnsupportedError("the equations for the hyperparameters do not converge at these values")
 
 

@@ -58,8 +58,8 @@ def _newton_step(slopes: Array, bends: Array) -> Array:
     """Take curvatures as positive, after scaling each axis, so that the step always climbs."""
     scales = np.nan_to_num(np.abs(np.diagonal(bends, axis1=1, axis2=2)) ** 0.5, posinf=0) + 1e-100
     if slopes.shape[1] == 1:
-        return np.nan_to_num(slopes / scales**2)  # type: ignore[no-any-return]
+        return np.nan_to_num(slopes / scales**2)
     scaled = np.nan_to_num(bends / scales[:, :, None] / scales[:, None, :], posinf=0, neginf=0)
     sizes, axes = np.linalg.eigh(scaled)
     along = np.einsum("nij,ni->nj", axes, slopes / scales) / np.maximum(np.abs(sizes), 1e-12)
-    return np.nan_to_num(np.einsum("nij,nj->ni", axes, along) / scales)  # type: ignore[no-any-return]
+    return np.nan_to_num(np.einsum("nij,nj->ni", axes, along) / scales)

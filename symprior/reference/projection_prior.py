@@ -28,7 +28,7 @@ def kl_bayes_factor(problem: Problem) -> Estimate:
 
 
 def delta_bayes_factor(problem: Problem) -> Estimate:
-    """Each directed projection has its own ridge, and counts where its divergence is the smaller."""
+    """Each directed projection has its own ridge, and counts where it is the nearer."""
 
     def forward_wins(atoms: Array, forward: Array, reverse: Array) -> Array:
         return search.divergence(atoms, forward) <= search.divergence(reverse, atoms) * (1 + 1e-9)

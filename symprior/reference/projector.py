@@ -15,7 +15,7 @@ from symprior.model.blocks import Block, Conjugate, Sample, dot
 from symprior.model.nesting import Nested
 from symprior.model.values import read_values
 from symprior.reference.chart import Chart
-from symprior.reference.closed import Checker
+from symprior.reference.checker import Checker
 from symprior.reference.cubature import Array, quiet
 from symprior.reference.newton import by_differences, maximise
 from symprior.reference.problem import Problem
@@ -51,12 +51,13 @@ def explicit_projector(embedding: Embedding, problem: Problem) -> Projector:
 
 
 def pooled(nested: Nested) -> tuple[Conjugate, sp.Expr]:
-    """Pool cells whose ratio the submodel fixes, since the forward projection sees only their sum."""
+    """Pool cells whose ratio the submodel fixes, since the KL projection sees only their sum."""
     probe, blocks, constant = nested.probe, [], sp.S.Zero
     centre = probe.evaluator(nested.variables)(probe.points(1)[0])
     place = {v: sp.Rational(float(x)) for v, x in zip(nested.variables, centre, strict=True)}
     for block in nested.restricted.blocks:
-        changes, groups = probe.changes(block.atoms, 2), {}  # type: ignore[var-annotated]
+        changes = probe.changes(block.atoms, 2)
+        groups: dict[int, list[int]] = {}
         for k, row in enumerate(changes):
             alike = (j for j in groups if probe.negligible(map(probe.mp.fsub, row, changes[j])))
             groups.setdefault(next(alike, k), []).append(k)
@@ -210,4 +211,4 @@ def project_point(
 
 
 def _rowwise(left: Array, right: Array) -> Array:
-    return np.einsum("ij,ij->i", left, right)  # type: ignore[no-any-return]
+    return np.einsum("ij,ij->i", left, right)

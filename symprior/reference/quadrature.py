@@ -1,6 +1,6 @@
 """Bayes factors under a prior that is known up to a constant."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -27,7 +27,7 @@ from symprior.reference.cubature import (
 )
 from symprior.reference.line import find_peaks, integrate_line
 from symprior.reference.problem import Problem
-from symprior.reference.propriety import require_proper
+from symprior.reference.propriety import LogDensity, require_proper
 from symprior.reference.result import Estimate
 
 MOST_DIGITS = 200
@@ -73,7 +73,7 @@ class Density:
                 table[:, 0]
                 + _log_volumes(tangents, self.dimension)
                 - _log_volumes(normals, self.normals)
-            )  # type: ignore[no-any-return]
+            )
 
         return log_density
 
@@ -89,7 +89,7 @@ def _log_volumes(table: Array, count: int) -> Array:
     matrices = table.reshape(len(table), count, -1).transpose(0, 2, 1)
     order = np.argsort(-np.abs(matrices).max(axis=2), axis=1)
     triangles = np.linalg.qr(np.take_along_axis(matrices, order[:, :, None], axis=1), mode="r")
-    return np.log(np.abs(np.diagonal(triangles, axis1=1, axis2=2))).sum(axis=1)  # type: ignore[no-any-return]
+    return np.log(np.abs(np.diagonal(triangles, axis1=1, axis2=2))).sum(axis=1)
 
 
 def proper_densities(kernel: Kernel, problem: Problem) -> list[tuple[Domain, Density]]:
@@ -130,21 +130,14 @@ def kernel_bayes_factor(pieces: Sequence[tuple[Domain, Density]], problem: Probl
     if density.dimension > 1:
         return many_dimensional(density.on_arrays(), Chart(domain, problem), problem)
     digits = min(problem.digits, MOST_DIGITS) + 4
-    mp, likelihood = problem.context(digits), problem.nested.restricted.log_likelihood
+    mp = problem.context(digits)
     totals, errors = [mp.zero, mp.zero], [mp.zero, mp.zero]
     for domain, density in pieces:
-        chart = Chart(domain, problem)
-        data = chart.on_numbers([chart.form(likelihood)])
-
-        def posterior(
-            point: Sequence[Real],
-            mp: Context,
-            prior: Density = density,
-            data: Callable[..., list[Real]] = data,
-        ) -> Real:
-            return prior(point, mp) + data(point, mp)[0]
-
-        for k, log_f in enumerate((density, posterior)):
+        both: list[LogDensity] = [
+            density,
+            _times_likelihood(density, Chart(domain, problem), problem),
+        ]
+        for k, log_f in enumerate(both):
             value, error = _on_line(log_f, mp, digits)
             totals[k], errors[k] = totals[k] + value, errors[k] + error
     error = errors[0] / totals[0] + errors[1] / totals[1]
@@ -152,9 +145,12 @@ def kernel_bayes_factor(pieces: Sequence[tuple[Domain, Density]], problem: Probl
     return Estimate(log, 2 * error + log_error(error) * (error > 0.01), "quadrature")
 
 
-def _on_line(
-    log_f: Callable[[Sequence[Real], Context], Real], mp: Context, digits: int
-) -> tuple[Real, Real]:
+def _times_likelihood(density: LogDensity, chart: Chart, problem: Problem) -> LogDensity:
+    data = chart.on_numbers([chart.form(problem.nested.restricted.log_likelihood)])
+    return lambda point, mp: density(point, mp) + data(point, mp)[0]
+
+
+def _on_line(log_f: LogDensity, mp: Context, digits: int) -> tuple[Real, Real]:
     reach = 5 * digits + 40
 
     def log_at(y: Real) -> Real:

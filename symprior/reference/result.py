@@ -4,12 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import mpmath
+from gmpy2 import mpq
 from mpmath import libmp
 
-from symprior.algebra.precision import Real, bits_for, context, public
-from symprior.exact import Rational
+from symprior.algebra.precision import MPMATH_LOCK, Real, bits_for, context, public
+
+Ratio = tuple[Any, Any]  # Two integers. Reducing them would cost more than all the rest.
 
 _SMALL_RATIONAL_BITS = 14_000  # Python refuses to print an integer of over 4,300 digits.
 
@@ -33,9 +36,9 @@ def combined(estimates: Sequence[Estimate]) -> Estimate:
     return Estimate(log, error, " and ".join(routes))
 
 
-def log_of_rational(ratio: Rational, bits: int, route: str) -> Estimate:
+def log_of_rational(ratio: Ratio, bits: int, route: str) -> Estimate:
     """Return the log to `bits` significant bits, however near to one the ratio is."""
-    top, bottom = ratio.numerator, ratio.denominator
+    top, bottom = ratio
     extra = max(0, bottom.bit_length() - abs(top - bottom).bit_length()) + 8
     log = libmp.mpf_log(libmp.from_rational(top, bottom, bits + extra, "n"), bits + 8, "n")
     error = libmp.mpf_shift(libmp.mpf_abs(log, 53, "u"), -bits)
@@ -52,12 +55,13 @@ class BayesFactor:
 
     method: str
     digits: int
-    ratio: Rational | None
+    ratio: Ratio | None
     compute: Callable[[], Estimate] = field(compare=False)
 
     @cached_property
     def _estimate(self) -> Estimate:
-        return self.compute()
+        with MPMATH_LOCK:
+            return self.compute()
 
     @property
     def log(self) -> Real:
@@ -76,15 +80,16 @@ class BayesFactor:
     def value(self) -> Real:
         bits = bits_for(self.digits) + 16
         if self.ratio is None:
-            return mpmath.mp.make_mpf(libmp.mpf_exp(self.log._mpf_, bits, "n"))
-        quotient = libmp.from_rational(self.ratio.numerator, self.ratio.denominator, bits, "n")
+            with MPMATH_LOCK:
+                return mpmath.mp.make_mpf(libmp.mpf_exp(self.log._mpf_, bits, "n"))
+        quotient = libmp.from_rational(*self.ratio, bits, "n")
         return mpmath.mp.make_mpf(quotient)
 
     @property
     def exact(self) -> Fraction | None:
         if self.ratio is None:
             return None
-        top, bottom = int(self.ratio.numerator), int(self.ratio.denominator)
+        top, bottom = map(int, mpq(*self.ratio).as_integer_ratio())
         return (
             Fraction(top, bottom) if max(top, bottom).bit_length() < _SMALL_RATIONAL_BITS else None
         )

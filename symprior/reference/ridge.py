@@ -57,11 +57,11 @@ class Ridge:
         return np.where(self.keep is None or self.keep(atoms, projected), finite(log), -np.inf)
 
     def _climb(self, points: Array, terms: list[Term]) -> tuple[Array, Array, Array]:
-        """Climb along the submodel by Fisher scoring. Return the points, heights and information."""
+        """Climb along the submodel by Fisher scoring, to new points, heights and informations."""
 
         def height(points: Array) -> Array:
             atoms = self.space.atoms(points)
-            return finite(sum(of(atoms) @ evidence.counts for _, evidence, of in terms))  # type: ignore[arg-type]
+            return finite(sum(of(atoms) @ evidence.counts for _, evidence, of in terms))
 
         scale, identity = np.abs(self.along).max(), np.eye(self.along.shape[1])
         step = 1e-6 / max(scale, math.sqrt(scale))
@@ -101,7 +101,7 @@ class Ridge:
     def _peak(self) -> Peak:
         def laplace(places: Array) -> Array:
             _, heights, information = self._centred(places)
-            return heights - np.linalg.slogdet(information)[1] / 2  # type: ignore[no-any-return]
+            return heights - np.linalg.slogdet(information)[1] / 2
 
         size = self.across.shape[1]
         found = find_peak(laplace, Peak(np.zeros(size), np.eye(size)))
@@ -109,7 +109,7 @@ class Ridge:
         return Peak(np.zeros(size), found.root)
 
     def _swept(self, places: Array, tolerance: float) -> tuple[Array, Array]:
-        """Integrate along a one-dimensional submodel, which may peak near the ridge and the prior."""
+        """Integrate along a one-dimensional submodel, near both the ridge and the prior's peak."""
         ridge, _, information = self._centred(places)
         other, _, second = self._climb(self._climb(ridge, self.terms[:1])[0], self.terms)
         along = self.along[:, 0]
@@ -208,7 +208,7 @@ class Ridge:
         return total
 
     def rounding(self) -> float:
-        """Bound the error that doubles, and any numerical projection, leave in the log integrand."""
+        """Bound the error that rounding and numerical projection leave in the log integrand."""
         atoms = self.space.atoms(self.origin)
         prior, data = ((np.abs(of(atoms)[0]) + 1) @ np.abs(e.counts) for _, e, of in self.terms)
         searched = 1e-11 * (10 + math.sqrt(data)) * (self.projector.cost > 1)

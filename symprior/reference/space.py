@@ -18,7 +18,7 @@ Designs = tuple[tuple[int | None, float], ...]  # what each sample fixes, and it
 
 @dataclass(frozen=True)
 class Evidence:
-    """Counts on the atoms, with the designs that produced them: the data, or the prior as if data."""
+    """Counts on the atoms, and the designs behind them: the data, or the prior as if data."""
 
     counts: Array
     designs: tuple[Designs, ...]  # for each block

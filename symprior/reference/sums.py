@@ -48,7 +48,7 @@ def _series(slopes: Sequence[Real], weights: Sequence[Real], order: int, mp: Con
 
 
 def _affordable(operations: float, bits: int) -> bool:
-    return operations * (1 + (bits / 1500) ** 1.5) < 3e5
+    return operations * (1 + math.pow(bits / 1500, 1.5)) < 3e5
 
 
 def _poisson(embedding: Embedding, problem: Problem, mp: Context) -> Real | None:
@@ -79,7 +79,8 @@ def _binomial(embedding: Embedding, problem: Problem, mp: Context) -> Real | Non
     while _affordable(
         order * 8 * len(sources) + (len(sources) - 1) * order**2 / 8, mp.prec + spare
     ):
-        wide, product = context(mp.prec + spare), []
+        wide = context(mp.prec + spare)
+        product: list[Real] = []
         for source in sources:
             merged = levels(source.block.hyperparameters, coefficients(source, atom))
             (size,) = problem.numbers([source.degree * source.block.samples[0].size], wide)
@@ -134,7 +135,7 @@ def _multinomial(embedding: Embedding, problem: Problem, mp: Context) -> Real | 
             before = np.where(grid[axis, here] > 0, here - strides[axis], box)
             for i, power in source.loadings[j].items():
                 tails[i] += sums[i, before] * int(power)
-        series = sum(tails[i] * int(weight * scale) for i, weight in enumerate(weights))
+        series = np.array([int(weight * scale) for weight in weights], object) @ tails
         sums[:, here] = series + tails * (level * scale)
     value = mp.mpf(series[0]) / mp.factorial(total) / mp.mpf(scale) ** total
     for count, (source, _) in zip(counts, slopes, strict=True):

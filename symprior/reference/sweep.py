@@ -33,7 +33,7 @@ def sweep(
         shared = paired[owners[rows]]
         other = np.hypot(widths[rows[shared], 1:], (points[shared] - centres[rows[shared], 1:]) / 2)
         logs[shared] -= np.log1p((spacing[shared] / other) ** 4)
-        return logs  # type: ignore[no-any-return]
+        return logs
 
     logs, errors = _refined(terms, len(owners), floor, tolerance)
     totals = logs[:count].copy()

@@ -1,7 +1,7 @@
 """Laplace transforms of a projection's mean parameter, and of the counts that it predicts.
 
 Both are sums over independent sources, so their transforms are products. The means of log and
-digamma that conjugate fits need are then integrals over one variable, however many sources there are.
+digamma that conjugate fits need are then single integrals, however many sources there are.
 """
 
 from collections.abc import Sequence
@@ -37,8 +37,8 @@ def terms_of(sources: Sequence[Source], atom: int, problem: Problem) -> list[Ter
         merged = levels(block.hyperparameters, weights)
         own = merged.values() if sample.fixed is None else block.hyperparameters
         values = merged if sample.fixed is None else weights.values()
-        arrays = (np.array(problem.floats(x)) for x in (own, values))
-        found.append(Term(block.shape, sample.fixed, *arrays, *problem.floats([sample.size])))
+        first, second, size = (np.array(problem.floats(x)) for x in (own, values, [sample.size]))
+        found.append(Term(block.shape, sample.fixed, first, second, size[0]))
     return [term for term in found if term.size]
 
 
@@ -130,21 +130,23 @@ def _transform(term: Term, s: Array, level: int, limit: float | None) -> Array:
     if term.fixed is None:
         unit, weights = _cells(term.hyperparameters, level)
     else:
-        z, weights = _nodes(term.shape, *term.hyperparameters, 0.06 / 1.5**level)
+        z, weights = _nodes(
+            term.shape, term.hyperparameters[0], term.hyperparameters[1], 0.06 / 1.5**level
+        )
         unit = np.exp(z if term.fixed == 1 else -z)[:, None]
 
     def log_given_parameters(s: Array) -> Array:
         steps = np.outer(values, s)
         if limit is not None:
-            return -n / limit * unit @ steps  # type: ignore[no-any-return]
+            return -n / limit * unit @ steps
         if (term.shape, term.fixed) == ("rate", 0):  # a gamma total
-            return -n * np.log1p(unit @ steps)  # type: ignore[no-any-return]
+            return -n * np.log1p(unit @ steps)
         gained = unit @ np.expm1(-steps)
         if term.shape == "rate":  # a Poisson count
-            return n * gained  # type: ignore[no-any-return]
+            return n * gained
         return (
             n * np.log1p(np.maximum(gained, -1)) if term.fixed is None else -n * np.log1p(-gained)
-        )  # type: ignore[no-any-return]
+        )
 
     chunks = np.array_split(s, 1 + len(s) * len(weights) // 500_000)
     return np.concatenate([weights @ np.exp(log_given_parameters(chunk)) for chunk in chunks])

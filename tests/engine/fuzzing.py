@@ -14,9 +14,41 @@ import symprior
 from symprior import SympriorError, catalogue
 from symprior.algebra.parse import parse_expression
 
-ATOMS = ["p", "p1", "q1", "x1", "m1", "t", "rate", "mu", "θ", "E", "0", "1", "2", "9", "1/2", "0.1", "999", "1e300", "1e-300", "(1 - p)"]  # fmt: skip
+ATOMS = [
+    "p",
+    "p1",
+    "q1",
+    "x1",
+    "m1",
+    "t",
+    "rate",
+    "mu",
+    "θ",
+    "E",
+    "0",
+    "1",
+    "2",
+    "9",
+    "1/2",
+    "0.1",
+    "999",
+    "1e300",
+    "1e-300",
+    "(1 - p)",
+]
 FUNCTIONS = ["sqrt", "exp", "log", "gamma", "loggamma", "digamma", "-", ""]
-NOISE = [*ATOMS, *"+-*/^(),~<>=[]\"'.\n\\#²−", "**", "Beta", "Gamma", "Normal", "Poisson", "Dirichlet", "Binomial", ""]  # fmt: skip
+NOISE = [
+    *ATOMS,
+    *"+-*/^(),~<>=[]\"'.\n\\#²−",
+    "**",
+    "Beta",
+    "Gamma",
+    "Normal",
+    "Poisson",
+    "Dirichlet",
+    "Binomial",
+    "",
+]
 
 
 def expression(chance, depth):

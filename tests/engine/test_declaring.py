@@ -55,14 +55,22 @@ def test_bad_expressions_are_refused_with_the_place(text, message):
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
-        (dict(prior="p1, p2, p3 ~ Dirichelt(m1, m2, m3)"), ModelError, "prior: Dirichelt.*did you mean Dirichlet"),
+        (
+            dict(prior="p1, p2, p3 ~ Dirichelt(m1, m2, m3)"),
+            ModelError,
+            "prior: Dirichelt.*did you mean Dirichlet",
+        ),
         (dict(prior="p1, p2, p3 ~ Dirichlet(m1, m2)"), ModelError, "does not have the form"),
         (dict(prior="p1, p2, p3 ~ Dirichlet(0, 1, 1)"), ModelError, "needs 0 > 0"),
         (dict(prior="p1, p2, p3 ~ Dirichlet(x1, 1, 1)"), ModelError, "x1 is data"),
         (dict(model="x1, x2 ~ Multinomial(p1, p2)"), ModelError, "sum to one"),
         (dict(model="x1, x1, x3 ~ Multinomial(p1, p2, p3)"), ModelError, "x1 is declared twice"),
         (dict(model="x1 ~ Binomial(n, p1)"), UnsupportedError, "not conjugate, because of 1 - p1"),
-        (dict(submodel=["p1 = p^2", "p2 = p*(1 - p)", "p3 = (1 - p)^2"]), ModelError, "sum to .* at p ="),
+        (
+            dict(submodel=["p1 = p^2", "p2 = p*(1 - p)", "p3 = (1 - p)^2"]),
+            ModelError,
+            "sum to .* at p =",
+        ),
         (dict(submodel=["p1 = p^2", "p22 = p"]), ModelError, "did you mean p2"),
         (dict(submodel=["p1 = p", "p1 = p^2"]), ModelError, "assigned twice"),
         (dict(submodel=["p1 = p*p2", "p2 = p1"]), ModelError, "circle"),
@@ -71,10 +79,26 @@ def test_bad_expressions_are_refused_with_the_place(text, message):
         (dict(assume=["0 < p < 1.001"]), ModelError, "p2 is -.* at p = 1.00"),
         (dict(assume=[]), ModelError, "narrow the range in assume"),
         (dict(assume=["1 < p < 0"]), ModelError, "no value of p"),
-        (dict(assume=["0 < p < 1", "mm1 > 0"]), ModelError, "mm1 appears nowhere else: did you mean m1"),
+        (
+            dict(assume=["0 < p < 1", "mm1 > 0"]),
+            ModelError,
+            "mm1 appears nowhere else: did you mean m1",
+        ),
         (dict(free=["p", "q"]), ModelError, "never uses q"),
-        (dict(submodel=["p1 = a*b/2", "p2 = a*b/2"], free=["a", "b"], assume=["0 < a < 1", "0 < b < 1"]), ModelError, "not identifiable"),
-        (dict(submodel=["p1 = (1 + p^2)/4", "p2 = (1 + p^2)/4"], assume=["-1 < p < 1"]), ModelError, "same distribution"),
+        (
+            dict(
+                submodel=["p1 = a*b/2", "p2 = a*b/2"],
+                free=["a", "b"],
+                assume=["0 < a < 1", "0 < b < 1"],
+            ),
+            ModelError,
+            "not identifiable",
+        ),
+        (
+            dict(submodel=["p1 = (1 + p^2)/4", "p2 = (1 + p^2)/4"], assume=["-1 < p < 1"]),
+            ModelError,
+            "same distribution",
+        ),
         (dict(constraint="p1 = p3"), ModelError, "not zero on the submodel"),
         (dict(constraint="(4*p1*p3 - p2^2)^2 = 0"), ModelError, "gradient that does not vanish"),
         (dict(constraint=["4*p1*p3 = p2^2", "log(4*p1*p3/p2^2) = 0"]), ModelError, "keep 1"),
@@ -82,7 +106,7 @@ def test_bad_expressions_are_refused_with_the_place(text, message):
         (dict(submodel_prior="p ~ Gamma(1, 1)"), ModelError, "mass outside"),
     ],
     ids=str,
-)  # fmt: skip
+)
 def test_a_bad_declaration_is_refused(change, error, message):
     with pytest.raises(error, match=message):
         Comparison(**fields("hardy_weinberg") | change)

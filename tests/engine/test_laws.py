@@ -15,7 +15,31 @@ from symprior.model.families import FAMILIES
 from tests.engine.test_catalogue import ANSWERS
 
 INVARIANT = ("jc", "kl", "klca", "klca-exact")
-AWKWARD = ["lambda", "lambda_", "gamma", "beta", "pi", "N", "E", "S", "I", "θ", "in", "int", "np", "x0", "log", "a", "b", "K", "n", "mean", "w1", "empty", "weight"]  # fmt: skip
+AWKWARD = [
+    "lambda",
+    "lambda_",
+    "gamma",
+    "beta",
+    "pi",
+    "N",
+    "E",
+    "S",
+    "I",
+    "θ",
+    "in",
+    "int",
+    "np",
+    "x0",
+    "log",
+    "a",
+    "b",
+    "K",
+    "n",
+    "mean",
+    "w1",
+    "empty",
+    "weight",
+]
 # New variables, their range, and the old parameters in terms of them.
 ODDS = ["o"], ["o > 0"], ["(o/(1 + o))"]
 LOGIT = ["z"], [], ["(1/(1 + exp(-z)))"]
@@ -26,12 +50,19 @@ CHANGES = [
     ("hardy_weinberg", (["s"], ["0 < s < 1"], ["sqrt(s)"])),
     ("hardy_weinberg_3", STICKS),
     ("hardy_weinberg_3", (["u", "v"], ["u > 0", "v > 0"], ["(u/(1 + u + v))", "(v/(1 + u + v))"])),
-    ("mcnemar", (["u", "v"], [], ["(exp(u + v)/(1 + exp(u + v) + exp(v)))", "(exp(v)/(1 + exp(u + v) + exp(v)))"])),
+    (
+        "mcnemar",
+        (
+            ["u", "v"],
+            [],
+            ["(exp(u + v)/(1 + exp(u + v) + exp(v)))", "(exp(v)/(1 + exp(u + v) + exp(v)))"],
+        ),
+    ),
     ("independence_2x3", (["o", "u", "v"], ["o > 0", *STICKS[1]], [*ODDS[2], *STICKS[2]])),
     ("poisson_rates", (["z"], [], ["exp(z)"])),
     ("exponential_rates", (["tau"], ["tau > 0"], ["(1/tau)"])),
     ("normal_means", (["t"], ["t > 0"], ["(2*log(t) + 1)"])),
-]  # fmt: skip
+]
 
 
 def fields(name):
@@ -175,9 +206,10 @@ def test_every_scalar_family_has_mass_one(name):
     family, x = FAMILIES[name], sp.Symbol("x")
     choices = product([sp.Integer(3), sp.Rational(2, 3)], repeat=family.usage.count(",") + 1)
     arguments = next(
-        own for own in choices
+        own
+        for own in choices
         if all(c.holds(c.expression) for c in family.conditions([x], own) if c.expression.is_number)
-    )  # fmt: skip
+    )
     support = [c for c in family.conditions([x], arguments) if c.expression.has(x)]
     density = sp.lambdify(x, sp.exp(family.log_density([x], arguments)), "mpmath")
 
@@ -230,7 +262,7 @@ def test_propriety_is_sharp_at_an_edge(m2, proper):
 
 
 def test_propriety_is_decided_at_corners_too():
-    """The density is about (p1 + p2)^(4 m3 - 2)/sqrt(p1 p2) at the origin, yet fine at each edge."""
+    """Fine along each edge, but near the origin (p1 + p2)^(4 m3 - 2)/sqrt(p1 p2)."""
     model = Comparison(
         ["x1 ~ Binomial(5, p1)", "x2 ~ Binomial(5, p2)", "x3 ~ Binomial(5, p3)"],
         ["p1 ~ Beta(m1, 2)", "p2 ~ Beta(m2, 2)", "p3 ~ Beta(m3, 2)"],

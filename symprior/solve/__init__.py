@@ -1,0 +1,1 @@
+"""Putting derivations and numerics together, one method at a time."""
