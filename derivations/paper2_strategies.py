@@ -91,7 +91,7 @@ paper.erratum(
     "P05",
     "By (2), the intrinsic projection equals the smaller of two divergences.",
     check(nearest, sp.Min(*smallest)).about("Poisson means 1 and 4"),
-    correction="That minimum is the discrepancy attained. The projection is the point attaining it.",
+    correction="That minimum is the least discrepancy. The projection is the point that has it.",
     corrected=check(poisson_divergence(sp.S([1, 4]), [nearest] * 2), sp.Min(*smallest)),
 )
 

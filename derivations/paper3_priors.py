@@ -98,7 +98,7 @@ log_likelihood = x1 * sp.log(p1) + x2 * sp.log(p2) + (n - x1 - x2) * sp.log(p3)
 centred = {"m1": p1, "m2": p2, "m3": p3, "alpha": 0, "beta": "log(p/(1 - p))"}
 paper.holds(
     "P32",
-    "(20): p-hat is T/2n, and the HW-Dirichlet has its mean in equilibrium and its mode at alpha = 0.",
+    "(20): p-hat is T/2n. The HW-Dirichlet has an equilibrium mean, and its mode at alpha = 0.",
     check(at(log_likelihood.diff("p"), p="(2*x1 + x2)/(2*n)"), 0, "0 < 2*x1 + x2 < 2*n"),
     [
         check(lindley.from_cells(dirichlets.equilibrium(x, 5))[1], 0).about(d)
@@ -164,7 +164,7 @@ paper.holds(
         check_close(f"the density at {q}", float(at(exact, p=q)), along_fibre(q), 1e-7)
         for q in (0.3, 0.8)
     ],
-    condition="A closed form means an elementary one. It is piecewise a 2F1, which is checked here.",
+    condition="Closed means elementary. The density is piecewise a 2F1, which is checked here.",
 )
 
 a, b = priors["klca"].hyperparameters

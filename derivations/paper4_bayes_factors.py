@@ -188,13 +188,12 @@ paper.holds(
     check_number("0.9", at(calibration.bayes_factor("klca"), M=1)),
 )
 
+cubic = str(jc_weight.poly.as_expr(sp.Symbol("M"))).replace("**", "^")
 paper.erratum(
     "P57",
     "Under JC it is 1 at M = 2.24.",
     check_number("2.24", jc_weight),
-    correction=f"M = 2.25, the positive root of {sp.sstr(jc_weight.poly.as_expr(sp.Symbol('M')))}.".replace(
-        "**", "^"
-    ),
+    correction=f"M = 2.25, the positive root of {cubic}.",
     corrected=check_number("2.25", jc_weight),
 )
 
@@ -210,7 +209,7 @@ paper.erratum(
     "P59",
     "On Jeffreys's scale, rejection begins below B01 = 0.31.",
     check_number("0.31", boundary),
-    correction="The boundary is 0.316, which rounds to 0.32. The difference decides D1 under JC; see P63.",
+    correction="It is 0.316, which rounds to 0.32. That decides D1 under JC; see P63.",
     corrected=check_number("0.32", boundary),
 )
 
@@ -233,7 +232,7 @@ def excludes_zero(case, dirichlet=(0, 0, 0)):
 
 paper.holds(
     "P61",
-    "The HPD interval for alpha excludes 0 at 95% but not 99% for D1 and D2, and at neither for D4.",
+    "The HPD interval for alpha excludes 0 at 95% but not 99% for D1 and D2, and never for D4.",
     check_each("it excludes 0", product(("D1", "D2"), [0.95]), excludes_zero),
     check_each(
         "it holds 0",

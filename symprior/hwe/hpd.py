@@ -23,7 +23,7 @@ def posterior(counts: Sequence[object], dirichlet: Sequence[object] = (0, 0, 0))
     shapes = [x + m for x, m in zip(Counts.read(counts), weights, strict=True)]
     if not all(shapes):
         raise ImproperPriorError(
-            "the posterior of alpha is improper, as a genotype has neither a count nor prior weight;"
+            "the posterior of alpha is improper: a genotype has neither a count nor prior weight;"
             " give a proper prior, such as dirichlet=(0.5, 0.5, 0.5)"
         )
     alpha = sp.expand_log(parametrisation("alpha").coordinates[1], force=True).expand()
@@ -34,5 +34,5 @@ def posterior(counts: Sequence[object], dirichlet: Sequence[object] = (0, 0, 0))
 def interval(
     counts: Sequence[object], level: object = 0.95, dirichlet: Sequence[object] = (0, 0, 0)
 ) -> CredibleInterval:
-    """Return the highest-posterior-density interval for alpha; `0 in interval` keeps equilibrium."""
+    """Return the HPD interval for alpha. Equilibrium is rejected if `0 not in` it."""
     return posterior(counts, dirichlet).hpd(level)

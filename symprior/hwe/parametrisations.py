@@ -76,7 +76,8 @@ class Parametrisation:
         if any(cell.is_negative for cell in cells):
             low, high = self.range(position)
             raise InputError(
-                f"{self.departure} is {departure}, but at {self.position} = {position} must lie from {low} to {high}"
+                f"{self.departure} is {departure}, but at {self.position} = {position} "
+                f"must lie from {low} to {high}"
             )
         return cells
 

@@ -72,7 +72,9 @@ def _on_branch(
             )
             formula = substitute(piece.formula, inverse) * sp.Abs(stretch, evaluate=False)
             images = (
-                [s.region for s in spans(*mapping, region)] if len(old) == 1 else [_lean(region)]
+                [s.region for s in spans(next(iter(mapping)), region)]
+                if len(old) == 1
+                else [_lean(region)]
             )
             return [Piece(simplified(formula, image), image) for image in images]
     raise UnsupportedError("cannot invert the change of variables on the whole support")

@@ -115,7 +115,7 @@ class Density:
         mapping = {link.left: substitute(link.right, {}) for link in links}
         if len(mapping) != len(self.variables):
             raise InputError(
-                f"the density has {len(self.variables)} variables, and the change gives {len(mapping)}"
+                f"the density has {len(self.variables)} variables, the change {len(mapping)}"
             )
         pieces = _timed(
             lambda: [
@@ -174,7 +174,8 @@ class Density:
         return integral.value
 
     def __str__(self) -> str:
-        return f"{printing.text(self.expression)} on {printing.text(self.support) if self.support is not sp.true else 'all reals'}"
+        where = "all reals" if self.support is sp.true else printing.text(self.support)
+        return f"{printing.text(self.expression)} on {where}"
 
     def _repr_latex_(self) -> str:
         names = ", ".join(map(printing.latex, self.variables))
@@ -219,7 +220,8 @@ def density(
         if search.found:
             place = ", ".join(f"{x} = {value}" for x, value in search.found.point.items())
             raise InputError(
-                f"the density is negative or not real at {place or 'every point'}; give the ranges in assume"
+                f"the density is negative or not real at {place or 'every point'};"
+                " give the ranges in assume"
             )
     return Density(variables, (Piece(expression, region),))
 
@@ -245,7 +247,7 @@ def bayes_factor(
             raise ImproperPriorError(f"{error}. {reason}") from None
         marginals.append(proper.joint(*factors)._finite("the posterior"))
     facts = [fact for _, prior in (null, full) if prior for fact in prior._constants.facts]
-    return _shown(_timed(lambda: _ratio(*marginals, Region().where(*facts))))
+    return _shown(_timed(lambda: _ratio(marginals[0], marginals[1], Region().where(*facts))))
 
 
 def _product(

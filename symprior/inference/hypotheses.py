@@ -32,7 +32,8 @@ class Posterior(Mapping[Hashable, Any]):
 
     def _repr_latex_(self) -> str:
         rows = (
-            rf"P(\text{{{printing.escape_latex(str(name))}}} \mid \text{{data}}) &= {printing.latex(sp.S(p))}"
+            rf"P(\text{{{printing.escape_latex(str(name))}}} \mid \text{{data}})"
+            rf" &= {printing.latex(sp.S(p))}"
             for name, p in self.items()
         )
         return r"$$\begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}$$"

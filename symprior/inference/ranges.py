@@ -1,13 +1,13 @@
 """The limits of one variable within a region, so that integrals can be taken one at a time."""
 
-from functools import cmp_to_key
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import sympy as sp
 
 from symprior.errors import UnsupportedError
-from symprior.verify.facts import Region, Statement, ordered
+from symprior.verify.facts import Fact, Region, Relation, Statement, ordered
 from symprior.verify.functions import domain
 from symprior.verify.prove import is_empty, prove
 from symprior.verify.sample import zeros
@@ -33,62 +33,54 @@ class Span(NamedTuple):
         return self.low + 1 if self.high is sp.oo else (self.low + self.high) / 2
 
 
-def surely(expression: sp.Expr, relation: str, region: Region) -> bool:
-    return prove(Statement(expression, relation), region, depth=1)  # type: ignore[arg-type]
+def surely(expression: sp.Expr, relation: Relation, region: Region) -> bool:
+    return prove(Statement(expression, relation), region, depth=1)
 
 
 def spans(x: sp.Symbol, region: Region, cuts: tuple[sp.Expr, ...] = ()) -> list[Span]:
     """Cover the region, but for a null set, by intervals of `x` in which no cut is zero."""
     own = [fact for fact in region.facts if fact.expression.has(x) and fact.relation != "!="]
+    needs = [*(need for fact in own for need in domain(fact.expression)), *own]
     outside = Region(tuple(f for f in region.facts if not f.expression.has(x)), region.integers)
-    edges = [need.expression for fact in own for need in domain(fact.expression)]
-    marks = [z for e in (*(fact.expression for fact in own), *edges, *cuts) for z in zeros(e, x)]
-    return _between(x, ordered(marks), Region(tuple(own)), outside, cuts)
-
-
-def _between(
-    x: sp.Symbol, marks: list[sp.Expr], own: Region, outside: Region, cuts: tuple[sp.Expr, ...]
-) -> list[Span]:
-    for i, a in enumerate(marks):  # Where the order of two marks varies, take each order in turn.
-        unsure = [
-            need.expression
-            for need in domain(a)
-            if not surely(need.expression, "!=", outside) or not surely(*need, outside)
-        ]
-        unsure = [e for e in unsure if not _has_sign(e, outside)]
-        if not unsure and not all(surely(*need, outside) for need in domain(a)):
-            return _between(x, marks[:i] + marks[i + 1 :], own, outside, cuts)
-        unsure += [a - b for b in marks[:i] if not unsure and not _has_sign(a - b, outside)]
-        for gap in unsure[:1]:
-            halves = (outside.where(Statement(side, ">")) for side in (gap, -gap))
-            return [
-                s
-                for half in halves
-                if half != outside and not is_empty(half)
-                for s in _between(x, marks, own, half, cuts)
-            ]
-    marks = sorted(marks, key=cmp_to_key(lambda a, b: 1 if surely(a - b, ">=", outside) else -1))
+    marks = ordered(z for e in (*(need.expression for need in needs), *cuts) for z in zeros(e, x))
     found = []
-    for low, high in pairwise([-sp.oo, *marks, sp.oo]):
-        span = Span(x, low, high, outside)
-        needs = [*(need for fact in own.facts for need in domain(fact.expression)), *own.facts]
-        for i, need in enumerate(needs):
-            if not surely(*need, span.region):
-                if not is_empty(span.region.where(*needs[: i + 1])) and not surely(
-                    -need.expression, ">=", span.region
-                ):
-                    raise UnsupportedError(
-                        f"cannot find the range of {x} in which {need.expression} {need.relation} 0"
-                    )
-                break
-        else:
-            if is_empty(span.region):
-                continue
-            for cut in cuts:
-                if not surely(cut, "!=", span.region):
-                    raise UnsupportedError(f"cannot find the values of {x} at which {cut} is zero")
-            found.append(span)
+    for part, edges in _arrangements(marks, outside):
+        for low, high in pairwise([-sp.oo, *edges, sp.oo]):
+            span = Span(x, low, high, part)
+            if not is_empty(span.region) and _is_inside(span, needs):
+                for cut in cuts:
+                    if not surely(cut, "!=", span.region):
+                        raise UnsupportedError(f"cannot find every {x} at which {cut} is zero")
+                found.append(span)
     return found
+
+
+def _arrangements(marks: list[sp.Expr], region: Region) -> Iterator[tuple[Region, list[sp.Expr]]]:
+    """Split the region until the marks that are real keep one order, and yield them in it."""
+    needs = {mark: domain(mark) for mark in marks}
+    unsure = [e for own in needs.values() for e, _ in own if not _has_sign(e, region)]
+    if not unsure:
+        marks = [mark for mark in marks if all(surely(*need, region) for need in needs[mark])]
+        unsure = [a - b for a, b in combinations(marks, 2) if not _has_sign(a - b, region)]
+    if not unsure:
+        rank = {a: sum(surely(a - b, ">=", region) for b in marks) for a in marks}
+        yield region, sorted(marks, key=rank.__getitem__)
+        return
+    for side in (unsure[0], -unsure[0]):
+        if (half := region.where(Statement(side, ">"))) == region:
+            raise UnsupportedError(f"cannot tell the sign of {side}")
+        if not is_empty(half):
+            yield from _arrangements(marks, half)
+
+
+def _is_inside(span: Span, needs: list[Fact]) -> bool:
+    """Say whether the needs hold throughout the span or nowhere in it; nothing else will do."""
+    for expression, relation in needs:
+        if not surely(expression, relation, span.region):
+            if surely(-expression, ">=", span.region):
+                return False
+            raise UnsupportedError(f"cannot find every {span.x} with {expression} {relation} 0")
+    return True
 
 
 def _has_sign(expression: sp.Expr, region: Region) -> bool:

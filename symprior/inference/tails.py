@@ -1,4 +1,4 @@
-"""Whether a positive function is integrable at an end of its range, from its rate of change there."""
+"""Whether a positive function is integrable at an end of its range, from its rate of change."""
 
 from typing import NamedTuple
 

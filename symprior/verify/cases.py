@@ -22,7 +22,7 @@ def check_each(
         raise InputError(f"there is no case on which to check that {claim}")
     total = len(results)
     if failures := [case for case, passed in results if not passed]:
-        shown = "; ".join(map(_label, failures[:4])) + "; ..." * (len(failures) > 4)
+        shown = ", ".join(map(_label, failures[:4])) + " and others" * (len(failures) > 4)
         reason = (
             f"It fails in {len(failures)} of {total} cases: {shown}."
             if total > 1
@@ -49,8 +49,4 @@ def check_close(claim: str, first: Any, second: Any, tolerance: float = 1e-10) -
 
 
 def _label(case: object) -> str:
-    if isinstance(case, tuple):
-        return ", ".join(
-            f"({_label(part)})" if isinstance(part, tuple) else str(part) for part in case
-        )
-    return str(case)
+    return f"({', '.join(map(_label, case))})" if isinstance(case, tuple) else str(case)

@@ -1,4 +1,4 @@
-"""Contradictions of the form: a sum of products of the hypotheses, one of them positive, is zero."""
+"""Contradictions of one form: products of the hypotheses, one of them positive, sum to zero."""
 
 from collections.abc import Sequence
 from itertools import combinations

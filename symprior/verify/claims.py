@@ -104,7 +104,7 @@ class Claims:
         assume: Iterable[str] | str = (),
         note: str = "",
     ) -> Claim:
-        """Record a known error: `checks` should refute it, and `corrected` bear out `correction`."""
+        """Record a known error: `checks` should refute it, and `corrected` should all hold."""
         found, mended = _verdicts(id, checks, assume), _verdicts(id, corrected, assume)
         claim = Claim(id, text, self.title, self._section, found, ("refuted",), note)
         return self._add(replace(claim, correction=correction, corrected=mended))

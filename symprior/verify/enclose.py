@@ -27,7 +27,7 @@ class Interval(NamedTuple):
     high: Any
 
 
-Value: TypeAlias = "Rational | Interval"
+Value: TypeAlias = Any  # an exact Rational, or an Interval
 
 
 class NoValue(ArithmeticError):
@@ -251,7 +251,8 @@ def _binomial(bits: int, n: Value, k: Value) -> Value:
 
 def _wave(function: Callable[..., Any], bits: int, x: Value) -> Value:
     _require_moderate(x)
-    return _widened(*function(interval(x, bits), bits + _GUARD_BITS), bits)
+    low, high = function(interval(x, bits), bits + _GUARD_BITS)
+    return _widened(low, high, bits)
 
 
 def _odd(function: Callable[..., Any]) -> Callable[..., Value]:

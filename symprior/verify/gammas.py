@@ -1,6 +1,7 @@
 """The functional equations of the gamma and polygamma functions."""
 
 from collections.abc import Iterable
+from functools import reduce
 
 import sympy as sp
 
@@ -40,7 +41,7 @@ def expand(call: sp.Expr, calls: set[sp.Expr]) -> sp.Expr | None:
         return _at_rational(call, x)
     slope, direction = _slope(x)
     parallel = [s for s, d in (_slope(other.args[-1]) for other in calls) if d == direction]
-    times = slope / sp.gcd_list([slope, *parallel]) if slope else sp.S.One
+    times = slope / reduce(sp.gcd, parallel, slope) if slope else sp.S.One
     if not (times.is_Integer and 1 < times <= _MULTIPLE):
         # Reflection brings in no new pole if its mirror image is there already.
         mirrored = Gamma(1 - x) in calls and direction.could_extract_minus_sign()
@@ -63,7 +64,11 @@ def _at_rational(call: sp.Expr, x: sp.Rational) -> sp.Expr | None:
     if isinstance(call, Gamma):
         if x.q <= 2:
             return sp.gamma(x)
-        return _reflected(x) if 2 * x > 1 else None
+        if 2 * x > 1:
+            return _reflected(x)
+        if x.q % 4 == 2 or (x.q % 4 == 0 and 4 * x > 1):  # Duplication leads to simpler fractions.
+            return 2 ** (1 - 2 * x) * sp.sqrt(sp.pi) * Gamma(2 * x) / Gamma(x + sp.S.Half)
+        return None
     if call.args[0] == 0 and x.q in (1, 2, 3, 4, 6):
         return substitute(sp.expand_func(sp.polygamma(0, x)), {})
     if call.args[0] == 1 and x.q <= 2:

@@ -6,6 +6,7 @@ the region where the expression is real, so a form that is zero proves an identi
 """
 
 from contextlib import suppress
+from functools import reduce
 from typing import TypeAlias
 
 import sympy as sp
@@ -14,9 +15,19 @@ from symprior.verify import gammas
 from symprior.verify.cells import simplest_between
 from symprior.verify.deadline import TooLarge
 from symprior.verify.enclose import NoValue, enclose, ends, signs
-from symprior.verify.facts import Fact, Region, Relation, Statement, negation, ordered, symbolic
+from symprior.verify.facts import (
+    SIGNS,
+    Fact,
+    Region,
+    Relation,
+    Statement,
+    negation,
+    ordered,
+    symbolic,
+)
 from symprior.verify.functions import GAMMAS, Binomial, Gamma, LogGamma, is_undefined, substitute
-from symprior.verify.polynomial import contradictory, factorise
+from symprior.verify.polynomial import contradictory
+from symprior.verify.systems import factorise
 
 Factors: TypeAlias = list[tuple[sp.Expr, int]]
 
@@ -88,11 +99,10 @@ class Algebra:
         """Say whether the hypotheses, as polynomials in the generators, force the relation."""
         if relation == "=" and self.numerator(form) == 0:
             return True
-        if not self.restore(form).free_symbols and relation != "=":
+        if form != 0 and not self.restore(form).free_symbols:
             with suppress(NoValue):
-                value = signs(enclose(self.restore(form), {}, 256))
-                if value == {1} or (value == {-1} and relation == "!="):
-                    return True
+                if len(value := signs(enclose(self.restore(form), {}, 256))) == 1:
+                    return value <= SIGNS[relation]
         return contradictory(
             [*self._hypotheses(), *self._cleared(negation(Statement(form, relation)))]
         )
@@ -102,15 +112,18 @@ class Algebra:
         return next((sign for sign in (1, -1) if self.implies(sign * form, relation)), 0)
 
     def exponentiated(self, form: sp.Expr) -> sp.Expr | None:
-        """If `form` is a rational combination of logarithms, return a form of the same sign."""
-        terms = sp.expand(form).as_coefficients_dict()
-        if not terms or not all(term in self.logarithm_of for term in terms):
+        """If `form` is linear in logarithms, return a form of the same sign without them."""
+        logs = [generator for generator in self.logarithm_of if form.has(generator)]
+        slopes = [sp.cancel(form.diff(generator)) for generator in logs]
+        if not any(slopes) or not all(slope.is_Rational for slope in slopes):
             return None
-        scale = sp.gcd_list(list(terms.values()))
-        powers = {self.logarithm_of[term]: c / abs(scale) for term, c in terms.items()}
-        if max(map(abs, powers.values())) > _ORDER:
+        scale = abs(reduce(sp.gcd, slopes))
+        rest = self._canonical(form.xreplace(dict.fromkeys(logs, sp.S.Zero)) / scale)
+        only_logs = len(self._exponentials) == len(self.logarithm_of)
+        if max(map(abs, slopes)) > _ORDER * scale or (rest != 0 and only_logs):
             return None
-        return sp.Mul(*(base**power for base, power in powers.items())) - 1
+        powers = (self.logarithm_of[g] ** (s / scale) for g, s in zip(logs, slopes, strict=True))
+        return sp.Mul(*powers, self._exp(rest)) - 1
 
     def _assume(self, fact: Fact) -> None:
         expression, relation = fact
@@ -220,7 +233,7 @@ class Algebra:
         raise Split(self.restore(form))
 
     def _magnitudes(self, form: sp.Expr) -> Factors:
-        """Write |form| as a product of powers of primes and of polynomials that are not negative."""
+        """Write |form| in powers of primes and of polynomials that are not negative."""
         constant, factors = self.factors(form)
         if constant == 0:
             return [(constant, 1)]

@@ -2,11 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import TypeVar
 
 import mpmath
 import sympy as sp
@@ -14,8 +12,8 @@ from gmpy2 import mpq, mpz
 from mpmath.libmp import fnone, fone
 
 from symprior import limits
-from symprior.errors import ImproperPriorError, InputError, UndefinedPriorError, UnsupportedError
-from symprior.exact import DASHES, Rational, rational
+from symprior.errors import InputError
+from symprior.exact import DASHES, Rational
 from symprior.verify import read
 from symprior.verify.deadline import within
 from symprior.verify.enclose import (
@@ -31,9 +29,7 @@ from symprior.verify.enclose import (
 from symprior.verify.facts import Region, Statement, symbolic
 from symprior.verify.functions import substitute
 from symprior.verify.prove import prove
-from symprior.verify.verdict import Values, Verdict, weakest
-
-Cell = TypeVar("Cell")
+from symprior.verify.verdict import Values, Verdict
 
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
 _PRINTED = re.compile(
@@ -195,84 +191,8 @@ def _binary(number: mpmath.mpf) -> Value:
     return ends(point)[0] if abs(number._mpf_[2]) < 50_000 else point
 
 
-def check_table(printed: Mapping[Cell, str], compute: Callable[[Cell], object]) -> Verdict:
-    """Check every cell of a table against `compute(label)`.
-
-    A dash claims that there is no value: that `compute` returns None, or finds the prior improper
-    or undefined. The counterexample of a refuted table has the right entry for each wrong cell.
-    """
-    if not printed:
-        raise InputError("the table has no cells")
-    verdicts = {}
-    for cell, text in printed.items():
-        try:
-            value = compute(cell)
-        except (ImproperPriorError, UndefinedPriorError):
-            value = None
-        if str(text).translate(DASHES).strip() in ("-", "--", "_"):
-            right = None if value is None else decimal(_enclosed(value), 4)
-            verdicts[cell] = Verdict(
-                "refuted" if right else "proved", text, "", correct=right or "-"
-            )
-        elif value is None:
-            verdicts[cell] = Verdict("refuted", text, "", correct="-")
-        else:
-            verdicts[cell] = check_number(text, value)
-    outcome, claim = weakest(verdicts.values()).verdict, f"a table of {len(verdicts)} cells"
-    if outcome == "proved":
-        dashes = sum(verdict.correct == "-" for verdict in verdicts.values())
-        reason = f"{len(verdicts) - dashes} numbers are correctly rounded"
-        return Verdict(
-            outcome, claim, reason + f", and {dashes} dashes have no value" * (dashes > 0) + "."
-        )
-    faults = {cell: verdict for cell, verdict in verdicts.items() if not verdict.holds}
-    notes = [
-        f"{cell} is printed {v.claim}"
-        + (f" for {v.correct}" if v.correct else ", undecided")
-        + " (truncated)" * v.truncated
-        for cell, v in faults.items()
-    ]
-    wrong = Values({str(cell): v.correct for cell, v in faults.items() if v.verdict == "refuted"})
-    return Verdict(outcome, claim, "; ".join(notes) + ".", wrong or None)
-
-
-def _enclosed(value: object) -> Value:
+def enclosed(value: object) -> Value:
     try:
         return enclose(*_as_formula(value, 0), 256)
     except NoValue:
         raise InputError(f"{value!r:.60} is not a finite real number") from None
-
-
-def check_simulated(
-    printed: object, probability: object, trials: int, level: float = 0.001
-) -> Verdict:
-    """Check that a printed frequency could have come from `trials` draws with this probability.
-
-    It is "refuted" if counts that round to it, or more extreme ones, have a two-sided binomial
-    probability under `level`, and otherwise "consistent". A simulation is never "proved".
-    """
-    from scipy.special import betainc
-
-    number, chance = Printed.read(printed), float(ends(_enclosed(probability))[0])
-    if not (0 <= chance <= 1 and 0 < level < 1):
-        raise InputError("the probability and the level must lie between 0 and 1")
-    if (size := rational(trials, "trials")) < 1 or size.denominator != 1:
-        raise InputError(f"trials is {trials}, but must be a whole number above 0")
-    if abs(number.place) > 100:
-        raise UnsupportedError(f"{printed} is not on the scale of a frequency")
-    n = int(size)
-    low, high = (edge * mpq(10) ** number.place * n for edge in number.window())
-    least, most = max(0, int(math.ceil(low))), min(n, int(math.floor(high)))
-    claim = f"{printed} in {n:,} simulations"
-    centre, spread = 100 * chance, 100 * math.sqrt(chance * (1 - chance) / n)
-    reason = f"The probability is {centre:.4g}%, with a standard error of {spread:.2g} points"
-    if least > most:
-        return Verdict(
-            "refuted", claim, f"No count out of {n:,} rounds to it.", Values(probability=chance)
-        )
-    upper = betainc(least, n - least + 1, chance) if least else 1.0
-    lower = betainc(n - most, most + 1, 1 - chance) if most < n else 1.0
-    if (tail := 2 * min(upper, lower)) < level:
-        reason += f"; a result so far out has probability {tail:.1g}."
-        return Verdict("refuted", claim, reason, Values(probability=chance))
-    return Verdict("consistent", claim, f"{reason}.")

@@ -16,7 +16,16 @@ import sympy as sp
 from symprior.verify.boxes import holds_on_box
 from symprior.verify.deadline import TooLarge
 from symprior.verify.enclose import NoValue, Value, enclose, signs
-from symprior.verify.facts import SIGNS, Fact, Region, Relation, Statement, ordered, trichotomy
+from symprior.verify.facts import (
+    SIGNS,
+    Fact,
+    Region,
+    Relation,
+    Statement,
+    negation,
+    ordered,
+    trichotomy,
+)
 from symprior.verify.functions import (
     Gamma,
     domain,
@@ -60,10 +69,13 @@ def _prove(goal: Goal, depth: int) -> bool:
             return all(_prove(case, depth) for case in cases)
         return _prove_case(goal, depth)
     except Split as split:
-        regions = [goal.region.where(fact) for fact in trichotomy(split.expression)]
-        if goal.region in regions:
-            return False
-        return all(is_empty(r) or _prove(goal._replace(region=r), depth) for r in regions)
+        splits = {fact: goal.region.where(fact) for fact in trichotomy(split.expression)}
+        return goal.region not in splits.values() and all(
+            is_empty(region)
+            or _prove(goal._replace(region=region), depth)
+            or (depth > 0 and _prove(Goal(*negation(fact), goal.region), depth))
+            for fact, region in splits.items()
+        )
     except TooLarge:
         return False
 
@@ -74,6 +86,8 @@ def _prove_case(goal: Goal, depth: int) -> bool:
         with suppress(NoValue):
             if signs(enclose(expression, {}, 512)) <= SIGNS[relation]:
                 return True
+    if relation == ">=" and _is_square_sum(expression):
+        return True
     algebra = Algebra(region, expression)
     form = algebra.form(expression)
     if depth == 0:
@@ -92,6 +106,15 @@ def _prove_case(goal: Goal, depth: int) -> bool:
         all(map(_plausible, reduction)) and all(_prove(part, depth - 1) for part in reduction)
         for reduction in reductions
     )
+
+
+def _is_square_sum(expression: sp.Expr) -> bool:
+    """See a sum of even powers for what it is, without multiplying it out."""
+    if expression.is_Add or expression.is_Mul:
+        return all(map(_is_square_sum, expression.args))
+    if expression.is_Pow:
+        return bool(expression.exp.is_Integer and expression.exp.is_even)
+    return bool(expression.is_Rational and expression >= 0)
 
 
 @lru_cache(maxsize=1024)
@@ -144,10 +167,16 @@ def _without_equation(goal: Goal) -> Reduction | None:
                 return _at(
                     goal._replace(region=rest), x, -substitute(top, {x: sp.S.Zero}) / slopes[x]
                 )
-        if len(top.free_symbols) == 1 and (quadratic := top.as_poly(*top.free_symbols)):
-            if quadratic.degree() == 2 and quadratic.domain in (sp.ZZ, sp.QQ):
-                roots = sp.roots(quadratic)
-                return [c for z in roots for c in _at(goal._replace(region=rest), quadratic.gen, z)]
+        for call in ordered(top.atoms(sp.exp)):
+            other, own = top.as_independent(call, as_Add=True)
+            slope, (exponent,) = own / call, call.args
+            if slope.is_Rational and exponent.is_Symbol and not other.has(exponent):
+                region = rest.where(Statement(-other / slope, ">"))
+                return _at(goal._replace(region=region), exponent, sp.log(-other / slope))
+        quadratic = top.as_poly(*top.free_symbols) if len(top.free_symbols) == 1 else None
+        if quadratic and quadratic.degree() == 2 and quadratic.domain in (sp.ZZ, sp.QQ):
+            roots = sp.roots(quadratic)
+            return [c for z in roots for c in _at(goal._replace(region=rest), quadratic.gen, z)]
         with suppress(Split):
             algebra = Algebra(rest, top)
             form = algebra.form(top)
@@ -214,7 +243,7 @@ def _by_logarithms(goal: Goal, algebra: Algebra, form: sp.Expr) -> Iterator[Redu
     terms = sp.Add.make_args(algebra.numerator(flip * top))
     groups: dict[sp.Expr, sp.Expr] = {}
     for term in terms:
-        coefficient, rest = term.as_independent(*algebra.meaning, as_Add=False)
+        rest = term.as_independent(*algebra.meaning, as_Add=False)[1]
         groups[rest] = groups.get(rest, 0) + term
     if len(groups) == 2:
         for plus, minus in (sides := list(groups.values()), sides[::-1]):

@@ -54,7 +54,7 @@ class Report:
         return [(heading, group) for heading, group in groups if group]
 
     def text(self, details: bool = False) -> str:
-        """The report for a terminal. Checks are shown where a claim fails, or all with `details`."""
+        """The report for a terminal. It shows the checks of false claims, or with `details` all."""
         lines, margin = [], max((len(claim.id) for claim in self.claims), default=0) + 2
         for heading, group in self._groups():
             lines.append(heading)
@@ -126,7 +126,8 @@ def _remarks(claim: Claim, shown: bool) -> Iterator[str]:
 
 def _markdown(claim: Claim) -> Iterator[str]:
     place = f" ({claim.section})" if claim.section and (claim.is_erratum or claim.surprise) else ""
-    yield f"**{escape_markdown(claim.id)}, {claim.verdict}**{escape_markdown(f'{place}. {claim.text}')}"
+    words = escape_markdown(f"{place}. {claim.text}")
+    yield f"**{escape_markdown(claim.id)}, {claim.verdict}**{words}"
     yield ""
     for label, words, checks in _parts(claim):
         if label:

@@ -237,7 +237,7 @@ class Sampler:
             return centre + pick.choice((-1, 1)) * size
         if kind < 0.15:
             return pick.choice(SIMPLE)
-        if kind < 0.25 or 0.9 < kind:
+        if kind < 0.25 or kind > 0.9:
             return pick.choice(marks) if marks and kind < 0.25 else simplest_between(low, high)
         if low is not None and high is not None:
             width = (high - low) / 2000

@@ -1,6 +1,5 @@
 """The search for a counterexample. One is accepted only when enclosures leave no doubt."""
 
-import cmath
 import math
 import random
 import re
@@ -10,7 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice, pairwise
 
-import mpmath
 import sympy as sp
 from gmpy2 import mpq
 
@@ -20,7 +18,8 @@ from symprior.verify.cells import points_where_positive, simplest_between
 from symprior.verify.deadline import TooLarge
 from symprior.verify.enclose import NotReal, NoValue, Value, enclose, ends, magnitude, signs
 from symprior.verify.facts import SIGNS, Fact, Region, Relation, Statement, ordered, symbolic
-from symprior.verify.functions import BROKEN, GAMMAS, Gamma, LogGamma, PolyGamma, substitute
+from symprior.verify.functions import BROKEN, GAMMAS, substitute
+from symprior.verify.principal import differ_as_complex
 from symprior.verify.prove import prove
 from symprior.verify.sample import SIMPLE, Point, Sampler, bit_size, charts, holds
 
@@ -33,9 +32,9 @@ class Counterexample:
     """A point, and each side's value there; None for a side that is not real."""
 
     point: dict[sp.Symbol, sp.Expr]
-    left: "Value | None"
-    right: "Value | None"
-    difference: "Value | None"
+    left: Value | None
+    right: Value | None
+    difference: Value | None
 
 
 class Search:
@@ -46,6 +45,7 @@ class Search:
         self.difference = left - right
         self.agreements = 0
         self.found: Counterexample | None = None
+        self.near_miss: Counterexample | None = None  # The sides agree there to all bits tried.
         whole = sp.Tuple(left, right, *(fact.expression for fact in region.facts))
         self._symbols = whole.free_symbols
         self._most_bits = 2_500 if whole.has(*GAMMAS, sp.erf) else 100_000
@@ -110,7 +110,7 @@ class Search:
         return [self.difference.diff(x) for x in ordered(self.difference.free_symbols)[:4]]
 
     def _special(self) -> Iterator[list[sp.Expr]]:
-        """Yield equations for the places that random points never hit: edges, diagonals, extrema."""
+        """Yield equations for places that random points never hit: edges, diagonals, extrema."""
         edges = [expression for expression, relation in self.region.facts if relation == ">="]
         diagonals = [x - y for x, y in pairwise(ordered(self._symbols))]
         singles = [*self._slopes, *edges, *diagonals[:3], *self._landmarks[:12]]
@@ -165,7 +165,7 @@ class Search:
             return None
         exact = {x: symbolic(value) for x, value in point.items()}
         if difference is None:
-            if not (real and self.relation == "=" and _differ_as_complex(self.sides, values)):
+            if not (real and self.relation == "=" and differ_as_complex(self.sides, values)):
                 return None
         elif (possible := signs(difference)) <= SIGNS[self.relation]:
             self.agreements += 1
@@ -175,18 +175,31 @@ class Search:
             if 0 in SIGNS[self.relation]:
                 scale = max(0, *map(magnitude, real))
                 self.agreements += magnitude(difference) < scale - _AGREEMENT_BITS
+                if self.near_miss is None:
+                    self.near_miss = self._confirmed(sampler, exact, values, bits, sides, None)
                 return None
             if not self._exactly(Statement(self.difference, "="), sampler, exact):
                 return None
             difference = mpq(0)
+        return self._confirmed(sampler, exact, values, bits, sides, difference)
+
+    def _confirmed(
+        self,
+        sampler: Sampler,
+        exact: dict[sp.Symbol, sp.Expr],
+        values: dict[sp.Symbol, Value],
+        bits: int,
+        sides: list[Value | None],
+        difference: Value | None,
+    ) -> Counterexample | None:
+        """Complete a point, if it certainly meets every assumption."""
         unsure = [fact for fact in self.region.facts if holds(fact, values, bits) is None]
-        if not all(self._exactly(fact, sampler, exact) for fact in unsure):
-            return None
         with suppress(TooLarge):
-            exact |= {x: substitute(value, exact) for x, value in sampler.solved.items()}
-            return Counterexample(
-                {x: exact[x] for x in ordered(exact)}, sides[0], sides[1], difference
-            )
+            if all(self._exactly(fact, sampler, exact) for fact in unsure):
+                point = exact | {x: substitute(e, exact) for x, e in sampler.solved.items()}
+                return Counterexample(
+                    {x: point[x] for x in ordered(point)}, sides[0], sides[1], difference
+                )
         return None
 
     def _exactly(self, fact: Fact, sampler: Sampler, point: dict[sp.Symbol, sp.Expr]) -> bool:
@@ -274,27 +287,3 @@ def _is_rational_polynomial(expression: sp.Expr) -> bool:
         or (p.is_Pow and p.exp.is_Integer and p.exp > 0)
         for p in parts
     )
-
-
-def _differ_as_complex(sides: tuple[sp.Expr, sp.Expr], values: dict[sp.Symbol, Value]) -> bool:
-    """Say whether the principal values differ too, so that no reading makes the sides equal."""
-    context = mpmath.MPContext()
-    context.prec = 200
-    rules = {sp.Add: lambda *x: context.fsum(x), sp.Mul: lambda *x: context.fprod(x)}
-    rules |= {sp.Pow: context.power, sp.exp: context.exp, sp.log: context.log, sp.Abs: abs}
-    rules |= {Gamma: context.gamma, LogGamma: context.loggamma, PolyGamma: context.psi}
-
-    def value(part: sp.Expr) -> mpmath.mpc:
-        try:
-            number = ends(enclose(part, values, 200))[0]
-            return context.mpf(int(number.numerator)) / int(number.denominator)
-        except NotReal:
-            arguments = [value(argument) for argument in part.args]
-            if max(map(abs, arguments)) > 1e6:
-                raise NoValue from None
-            return rules[part.func](*arguments)
-
-    with suppress(ArithmeticError, KeyError, ValueError):
-        left, right = (complex(value(side)) for side in sides)
-        return cmath.isfinite(left - right) and not cmath.isclose(left, right, abs_tol=1e-9)
-    return False
