@@ -3,8 +3,8 @@
 import os
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from inspect import getsource
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 from scipy.special import betaln, gammaln
 
+from benchmarks.timing import seconds, table
 from symprior import hwe
 
 ONE_THREAD = dict.fromkeys(("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
@@ -59,16 +60,6 @@ def markers(size: int, people: int, missing: float = 0.0) -> np.ndarray:
     return random.multinomial(called, np.stack([p * p, 2 * p * (1 - p), (1 - p) ** 2], 1)).T.copy()
 
 
-def seconds(function: Callable[..., object], *arguments: object, repeats: int = 3) -> float:
-    """The least processor time of a few calls."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        function(*arguments)
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def run(*command: object) -> bytes:
     words = list(map(str, command))
     return subprocess.run(
@@ -76,20 +67,9 @@ def run(*command: object) -> bytes:
     ).stdout
 
 
-def process_seconds(*command: object, repeats: int = 3) -> float:
+def process_seconds(*command: object) -> float:
     """The least processor time of a few runs, start-up included."""
-    times = []
-    for _ in range(repeats):
-        start = sum(os.times()[2:4])
-        run(*command)
-        times.append(sum(os.times()[2:4]) - start)
-    return min(times)
-
-
-def show(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    print(f"\n### {title}\n")
-    for row in header, ["---"] * len(header), *rows:
-        print("|", " | ".join(map(str, row)), "|", flush=True)
+    return seconds(partial(run, *command), clock=lambda: sum(os.times()[2:4]))
 
 
 def kernel() -> None:
@@ -102,15 +82,16 @@ def kernel() -> None:
     rows = []
     for people, missing in (2504, 0), (2504, 0.02), (500_000, 0), (500_000, 0.02), (10**9, 0):
         counts = markers(2 * 10**6, people, missing)
-        first = seconds(hwe.log_bayes_factor, *counts, repeats=1)
-        times = [first, seconds(hwe.log_bayes_factor, *counts), seconds(plain_formula, *counts)]
+        ours = partial(hwe.log_bayes_factor, *counts)
+        first = seconds(ours, repeats=1)
+        times = [first, seconds(ours), seconds(partial(plain_formula, *counts))]
         times = [each / counts.shape[1] for each in times]
         sample = counts.T[: 50_000 if people < 10**9 else 2_000].tolist()
-        times.append(seconds(p_values, sample) / len(sample))
+        times.append(seconds(partial(p_values, sample)) / len(sample))
         rows.append([f"{people:,}", f"{missing:.0%}", *(f"{each * 1e9:,.0f}" for each in times)])
     numba.set_num_threads(threads)
     header = ["People", "Missing", "`kl`, first call", "`kl`", "SciPy, Beta prior", "`exact-tests`"]
-    show("The kernel, in nanoseconds a marker", header, rows)
+    table("The kernel, in nanoseconds a marker", header, rows)
 
 
 def write_table(path: Path, millions: int, people: int) -> None:
@@ -143,7 +124,7 @@ def write_vcf(path: Path, sites: int, people: int) -> None:
 
 
 def files(folder: Path) -> None:
-    table, vcf, out = folder / "counts.csv", folder / "calls.vcf.gz", folder / "out.tsv"
+    csv, vcf, out = folder / "counts.csv", folder / "calls.vcf.gz", folder / "out.tsv"
     python = [sys.executable, "-c"]
     rows = []
 
@@ -154,23 +135,23 @@ def files(folder: Path) -> None:
     compare("`hwe 31 38 31`", [31, 38, 31], "`import sympy`", ["import sympy"])
     script = PANDAS.format(formula=getsource(plain_formula))
     for people in 2504, 500_000:
-        write_table(table, 1, people)
+        write_table(csv, 1, people)
         job = f"Table, 10^6 markers of {people:,} people"
-        compare(job, [table, "--out", out], "pandas and SciPy", [script, table, out])
+        compare(job, [csv, "--out", out], "pandas and SciPy", [script, csv, out])
     for sites, people in (50_000, 2504), (500_000, 100):
         write_vcf(vcf, sites, people)
         job = f"VCF, {sites:,} sites of {people:,} people"
         for rival, body in ("reading genotypes", "site.gt_types"), ("empty loop", "pass"):
             compare(job, [vcf, "--out", out], f"cyvcf2, {rival}", [CYVCF2.format(body), vcf])
-    show("Whole commands, in seconds", ["Job", "symprior", "Other", "Its time", "Ratio"], rows)
+    table("Whole commands, in seconds", ["Job", "symprior", "Other", "Its time", "Ratio"], rows)
 
     if sys.platform == "linux":
-        write_table(table, 10, 2504)
+        write_table(csv, 10, 2504)
         peaks = [
-            [kind, int(run(*python, MEMORY, table, "--out", out.with_suffix(kind))) // 1000]
+            [kind, int(run(*python, MEMORY, csv, "--out", out.with_suffix(kind))) // 1000]
             for kind in (".tsv", ".parquet")
         ]
-        show("Peak memory at 10^7 markers", ["Output", "MB"], peaks)
+        table("Peak memory at 10^7 markers", ["Output", "MB"], peaks)
 
 
 def false_alarms() -> None:
@@ -182,7 +163,7 @@ def false_alarms() -> None:
         counts = counts[:, counts[2] < people]
         logs = (hwe.log_bayes_factor(*counts, method=name) for name in ("kl", "klca", "jc", "uc"))
         rows.append([f"{people:,}", *(f"{np.mean(log < -np.log(10) / 2):.2%}" for log in logs)])
-    show("Markers in equilibrium with B01 < 10^-1/2", ["People", "kl", "klca", "jc", "uc"], rows)
+    table("Markers in equilibrium with B01 < 10^-1/2", ["People", "kl", "klca", "jc", "uc"], rows)
 
 
 def main() -> None:
