@@ -1,6 +1,6 @@
 """Reading a model's conjugate structure off the log densities of its statements."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 import sympy as sp
@@ -141,6 +141,16 @@ def _terms(expression: sp.Expr, variables: set[sp.Symbol]) -> Iterator[tuple[sp.
             yield coefficient, function
 
 
+def _without_recurrences(log_density: sp.Expr, variables: Set[sp.Symbol]) -> sp.Expr:
+    """Rewrite loggamma(z + 1) by loggamma(z), so that the two cancel, as in data ~ Beta(z, 1)."""
+    lowered = {
+        call: call.func(call.args[0] - 1) + sp.log(call.args[0] - 1)
+        for call in log_density.atoms(sp.loggamma)
+        if call.args[0].as_coeff_Add()[0] == 1 and not call.free_symbols.isdisjoint(variables)
+    }
+    return log_density.xreplace(lowered)
+
+
 def _split(statement: Statement, priors: Conjugate) -> tuple[dict[int, list[sp.Expr]], sp.Expr]:
     """Write a log density as counts on the atoms of each block, and a rest without parameters."""
     basis, counts, rest = priors.basis, {}, []
@@ -151,7 +161,8 @@ def _split(statement: Statement, priors: Conjugate) -> tuple[dict[int, list[sp.E
             counts[block] = [sp.S.Zero] * len(priors.blocks[block].atoms)
         counts[block][cell + offset] += amount
 
-    for coefficient, function in _terms(statement.log_density, set(basis.variables)):
+    log_density = _without_recurrences(statement.log_density, basis.variables)
+    for coefficient, function in _terms(log_density, set(basis.variables)):
         is_log = isinstance(function, sp.log)
         monomial = basis.monomial(function.args[0] if is_log else function)
         if monomial is None:

@@ -60,10 +60,11 @@ def solve_domain(
 ) -> Domain:
     """Describe where every inequality is positive, by Fourier-Motzkin elimination.
 
-    `positive` holds the constants that are known to be so.
+    `positive` holds expressions in constants that are known to be so.
     """
     pending = list(dict.fromkeys(inequalities))
-    signs = {s: sp.Dummy(positive=True) for s in {*positive, *pending} if s.is_Symbol}
+    signs = {f: sp.Dummy(positive=True) for f in (*positive, *pending) if f.free_symbols}
+    signs |= {-f: -stand_in for f, stand_in in signs.items()}
     remaining, ranges = list(variables), []
     while remaining:
         for variable in reversed(remaining):
@@ -88,7 +89,7 @@ def solve_domain(
     return Domain(tuple(reversed(ranges)), tuple(f for f in pending if not f.is_number))
 
 
-Signs = dict[sp.Symbol, sp.Dummy]
+Signs = dict[sp.Expr, sp.Expr]  # what has a known sign -> a symbol with that sign
 Bounds = tuple[list[sp.Expr], list[sp.Expr], list[sp.Expr]]  # lower, upper, further inequalities
 
 
@@ -114,7 +115,7 @@ def _bounds(variable: sp.Symbol, inequalities: list[sp.Expr], signs: Signs) -> B
         rest = top.xreplace({variable: sp.S.Zero})
         if variable not in slope.free_symbols and (side := _sign(slope, signs)):
             (lower if side > 0 else upper).append(-rest / slope)
-        elif variable in signs and _sign(f, signs) > 0:
+        elif _sign(f, {x: sign for x, sign in signs.items() if x.is_Symbol}) > 0:
             continue
         elif f.free_symbols == {variable} and degree(f) <= 4:
             curved.append(f)

@@ -177,7 +177,11 @@ def _projected_mean(family: _Family, stretch: float) -> tuple[Array, Array]:
     # The rule is refined for the prior times the atoms' size, and then has that factor taken out.
     peak = find_peak(log_prior, Peak(origin[0], np.eye(space.dimension)))
     peaks = [Peak(peak.centre, stretch * peak.root)]
-    rule = integrate(lambda z: (log_prior(z) + np.log(size(z)), np.zeros(len(z))), peaks, 200_000)
+    rule = integrate(
+        lambda z: (log_prior(z) + np.log(size(z)), np.zeros(len(z))),
+        peaks,
+        200_000 // family.dimension**2,
+    )
     points, weights = _significant(rule)
     weights = weights / size(points)
     typical = search.expected(search.forward(space.atoms(origin)))[0]

@@ -47,10 +47,12 @@ def _digamma_growth(start: float, count: float) -> float:
     return float(digamma(start + count) - digamma(start))
 
 
-def _root(function: Callable[[float], float], low: float = -40, high: float = 40) -> float:
-    """Return the positive root of a function, searching in its logarithm."""
+def _root(function: Callable[[float], float], low: float = -300, high: float = 300) -> float:
+    """Return a function's positive root, searching in its logarithm; NaN if the signs agree."""
     from scipy.optimize import brentq
 
+    if not function(math.exp(low)) * function(math.exp(high)) <= 0:
+        return math.nan
     return math.exp(brentq(lambda x: function(math.exp(x)), low, high, xtol=1e-14))
 
 
@@ -75,18 +77,20 @@ def _rate_profile(
         rate = size / math.expm1(counts[0].digamma_growth(shape))
         return [shape, rate], counts[0].poisson_mean * rate / (shape * size) - 1
     total = counts[1]
-    rate = _root(lambda b: total.log_growth(b) - _digamma_growth(shape, size), -300, 300)
+    rate = _root(lambda b: total.log_growth(b) - _digamma_growth(shape, size))
     return [shape, rate], (shape + size) * total.mean_inverse(rate) * rate / shape - 1
 
 
 def _stationary(profile: Callable[[float], tuple[list[float], float]], noise: float) -> list[Real]:
     """Find the weight at which the profile's residual changes sign."""
-    logs = range(-6, 13)
+    logs = range(-6, 17)
     residuals = [profile(math.exp(k))[1] for k in logs]
     for k, before, after in zip(logs, residuals, residuals[1:], strict=False):
         if before * after <= 0 and abs(before - after) > 1e-9:
-            return profile(_root(lambda weight: profile(weight)[1] - noise, k - 0.01, k + 1.01))[0]
+            found = profile(_root(lambda x: profile(x)[1] - noise, k - 0.01, k + 1.01))[0]
+            if all(map(math.isfinite, found)):
+                return found
     raise UndefinedPriorError(
-        "no conjugate prior maximises the expected utility at this sample size: it keeps rising as"
-        " the prior narrows to a point"
+        "no conjugate prior of weight up to 10^7 maximises the expected utility at this sample"
+        " size: the utility keeps rising as the prior narrows"
     )

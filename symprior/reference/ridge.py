@@ -32,6 +32,9 @@ Indicator = Callable[[Array, Array], Array]  # (atoms, projected atoms) -> wheth
 Term = tuple[Space, Evidence, Callable[[Array], Array]]  # evidence on a function of the atoms
 
 
+_BROAD = 100  # at most this many times the prior's information
+
+
 class Ridge:
     def __init__(self, projector: Projector, keep: Indicator | None = None) -> None:
         self.projector, self.keep, self.space = projector, keep, projector.full
@@ -138,6 +141,11 @@ class Ridge:
         logs = self._log_integrand(centres + moves @ self.along.T) - np.log(sizes).sum(axis=1) / 2
         return logs, np.zeros(len(points))
 
+    def _plainly(self, points: Array) -> tuple[Array, Array]:
+        """The integrand in places and shifts from the origin, for a ridge too broad to follow."""
+        moves = points @ np.hstack([self.across, self.along]).T
+        return self._log_integrand(self.origin + moves), np.zeros(len(points))
+
     def _drawn(self, uniform: Array) -> Sample:
         """Draw places from the prior moved to the origin, which unlike a t has the right skew.
 
@@ -193,6 +201,10 @@ class Ridge:
             return quasi_monte_carlo(self._drawn, width, budget)
         root = np.eye(dimension)
         root[:-size, :-size] = peak.root
+        information = self._climb(self.origin, self.terms)[2][0]
+        if np.linalg.eigvalsh(information).max() < _BROAD and self.projector.cost > 1:
+            root[-size:, -size:] = np.linalg.inv(np.linalg.cholesky(information)).T
+            return integrate(self._plainly, [Peak(np.zeros(dimension), root)], 2**17, smooth=False)
         return integrate(self._jointly, [Peak(np.zeros(dimension), root)], budget, smooth=False)
 
     def log_normaliser(self, mp: Context) -> Real:
