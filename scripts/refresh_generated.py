@@ -11,7 +11,7 @@ from symprior.codegen.output import MARK, write_files
 PACKAGE = Path("symprior_generated")
 # The package has every model in these targets. The others show only the flagship.
 COMPLETE = ("numpy", "numba")
-FLAGSHIP, FLAGSHIP_OPTIONS = "hardy_weinberg", {"submodel_prior": ["p ~ Beta(a, b)"]}
+FLAGSHIP, FLAGSHIP_PRIOR = "hardy_weinberg", ["p ~ Beta(a, b)"]
 PYTHON_TARGETS = (*COMPLETE, "jax")
 
 
@@ -21,8 +21,8 @@ def expected_files() -> dict[Path, str]:
     for target in PYTHON_TARGETS:
         files[PACKAGE / target / "__init__.py"] = _package(f"The {target} target.")
     for name in catalogue.names():
-        options = FLAGSHIP_OPTIONS if name == FLAGSHIP else {}
-        functions = program.build(symprior.load(name, **options).formulas())
+        given = FLAGSHIP_PRIOR if name == FLAGSHIP else None
+        functions = program.build(symprior.load(name, submodel_prior=given).formulas())
         for target in TARGETS if name == FLAGSHIP else COMPLETE:
             folder = PACKAGE / target if target in PYTHON_TARGETS else Path(target)
             files |= {folder / f: text for f, text in targets.render(functions, target).items()}

@@ -6,7 +6,7 @@
 
 #if defined(__GNUC__) && !defined(__clang__)
 /* GCC vectorises a loop that chooses between values only if it may ignore floating-point traps. */
-#pragma GCC optimize("O3", "no-trapping-math", "no-math-errno", "fp-contract=fast")
+#pragma GCC optimize("O3", "no-trapping-math", "fp-contract=fast")
 #endif
 
 #include "hardy_weinberg.h"
@@ -18,8 +18,10 @@
 
 #if defined(__GNUC__)
 #define SYMPRIOR_INLINE static inline __attribute__((always_inline, unused))
+#define SYMPRIOR_PREFETCH(p) __builtin_prefetch((const void *)((uintptr_t)(p) + 1024))
 #else
 #define SYMPRIOR_INLINE static inline
+#define SYMPRIOR_PREFETCH(p) (void)(p)
 #endif
 
 /* Unless told what processor to expect, choose among three versions of a loop at load time. */
@@ -31,7 +33,9 @@
 #define SYMPRIOR_CLONES
 #endif
 
-#define SYMPRIOR_BLOCK 256
+#define SYMPRIOR_BLOCK 1024
+/* Tables start this far apart. At a power of two they would compete for the same cache lines. */
+#define SYMPRIOR_STRIDE (32768 + 520)
 
 typedef struct {
     const double *values;
@@ -41,7 +45,7 @@ typedef struct {
 /* Look-up tables in fixed point. Entries may wrap around: only a row's total has to fit. */
 typedef struct {
     uint64_t *entries;
-    int64_t length;
+    uint64_t length;
     double unit, offset;
 } symprior_tables;
 
@@ -50,7 +54,7 @@ typedef struct {
     int width, tables, depth;
     void (*each)(size_t, const double *const *, double *);
     void (*shared)(size_t, const double *const *, double *);
-    int (*look_up)(const symprior_tables *, size_t, const double *const *, double *);
+    int (*look_up)(symprior_tables, size_t, const double *const *, double *);
     void (*steps)(double, const symprior_column *, double *);
     const char *shares, *tables_share;
 } symprior_kernel;
@@ -69,9 +73,11 @@ SYMPRIOR_INLINE double symprior_double(uint64_t bits)
     return x;
 }
 
+/* With ?: GCC may move work into a branch, and then cannot vectorise the loop. */
 SYMPRIOR_INLINE double symprior_where(int test, double if_true, double if_false)
 {
-    return test ? if_true : if_false;
+    uint64_t mask = 0 - (uint64_t)test;
+    return symprior_double((symprior_bits(if_true) & mask) | (symprior_bits(if_false) & ~mask));
 }
 
 /* A positive x, behind a comparison that no multiplication can be fused across. */
@@ -97,12 +103,13 @@ SYMPRIOR_INLINE double symprior_exponent(double x)
     return symprior_double(symprior_carried(x) >> 52 | symprior_bits(0x1p52)) - (0x1p52 + 1023.0);
 }
 
-/* x if it is a whole number in [0, 2^32), else -1. */
-SYMPRIOR_INLINE int64_t symprior_whole(double x)
+/* The value if it is a whole number in [0, 2^52), else one that no table has an entry for. */
+SYMPRIOR_INLINE uint64_t symprior_whole(double value)
 {
-    double shifted = x + 0x1p52;
-    uint64_t bits = symprior_bits(shifted) - symprior_bits(0x1p52);
-    return shifted - 0x1p52 == x && bits >> 32 == 0 ? (int64_t)bits : -1;
+    /* Adding 2^52 rounds to a whole number, and leaves it in the low bits. */
+    double shifted = value + 0x1p52;
+    double change = shifted - 0x1p52 - value;
+    return (symprior_bits(shifted) - symprior_bits(0x1p52)) | symprior_bits(change);
 }
 
 SYMPRIOR_INLINE int symprior_shares(const char *flags, const symprior_column *columns)
@@ -119,7 +126,7 @@ SYMPRIOR_INLINE symprior_tables symprior_tabulate(
     symprior_tables tables = {NULL, 0, 0.0, 0.0};
     size_t length = 1 << 15, width = (size_t)kernel->tables + 1;
     if (!kernel->look_up || !symprior_shares(kernel->tables_share, columns)) return tables;
-    while (length > rows / 16 || length * width > 1 << 21) length /= 2;
+    while (length > rows / 16) length /= 2;
     double *steps = length < 256 ? NULL : malloc(length * width * sizeof *steps);
     if (!steps) return tables;
 
@@ -133,9 +140,9 @@ SYMPRIOR_INLINE symprior_tables symprior_tabulate(
     }
     double bound = kernel->depth * (double)length * largest;
     if (isfinite(steps[0]) && bound < 0x1p25)
-        tables.entries = malloc(length * (width - 1) * sizeof *tables.entries);
+        tables.entries = malloc(SYMPRIOR_STRIDE * (width - 1) * sizeof *tables.entries);
     if (tables.entries) {
-        tables.length = (int64_t)length;
+        tables.length = length;
         tables.unit = ldexp(1.0, ilogb(bound) - 62);
         tables.offset = steps[0];
         for (size_t k = 1; k < width; k++) {
@@ -146,7 +153,7 @@ SYMPRIOR_INLINE symprior_tables symprior_tabulate(
                 int64_t whole = (int64_t)step;
                 /* The half, above a margin that keeps the sum positive, rounds to nearest. */
                 uint64_t carry = (uint64_t)(int64_t)(fraction + 65536.5) - 65536;
-                tables.entries[(k - 1) * length + i] = units + carry;
+                tables.entries[(k - 1) * SYMPRIOR_STRIDE + i] = units + carry;
                 units += (uint64_t)whole;
                 fraction += step - (double)whole;
             }
@@ -171,7 +178,7 @@ SYMPRIOR_INLINE void symprior_run(
             if (step != 1 && (step != 0 || start == 0))
                 for (size_t i = 0; i < length; i++) buffer[k][i] = first[(ptrdiff_t)i * step];
         }
-        if (!(tables.entries && kernel->look_up(&tables, length, in, out + start)))
+        if (!(tables.entries && kernel->look_up(tables, length, in, out + start)))
             (shared ? kernel->shared : kernel->each)(length, in, out + start);
     }
     free(tables.entries);
@@ -182,14 +189,14 @@ SYMPRIOR_INLINE double symprior_fast_log(double x)
 {
     double f = symprior_mantissa(x) - 1.0;
     double s = f / (2.0 + f);
-    double square = s * s;
-    double series = 0.14619343453512615 * square + 0.15331487235865734;
-    series = series * square + 0.18182896183483085;
-    series = series * square + 0.2222221103781659;
-    series = series * square + 0.28571428626570206;
-    series = series * square + 0.3999999999989819;
-    series = series * square + 0.666666666666667;
-    return 0.6931471805599453 * symprior_exponent(x) + (f - s * (f - square * series));
+    double t = s * s;
+    double square = t * t;
+    double odd = 0.15331487235865734 * square + 0.2222221103781659;
+    odd = odd * square + 0.3999999999989819;
+    double even = 0.14619343453512615 * square + 0.18182896183483085;
+    even = even * square + 0.28571428626570206;
+    even = even * square + 0.666666666666667;
+    return 0.6931471805599453 * symprior_exponent(x) + (f - s * (f - t * (odd * t + even)));
 }
 
 /* count log(ratio) - expected (ratio - 1), the log of a ratio of Poisson likelihoods.
@@ -206,17 +213,17 @@ SYMPRIOR_INLINE double symprior_log_ratio(double count, double expected, double 
 SYMPRIOR_INLINE double symprior_gamma_factor(double z)
 {
     double w = 1.0 / (z + 3.0);
-    double series = -0.0012660381347789557 * w + 0.003350971761479519;
-    series = series * w - 0.0028105184966017707;
-    series = series * w - 0.0009093765147004865;
-    series = series * w + 0.0019184925824620766;
-    series = series * w + 0.005271720193375454;
-    series = series * w - 0.0013293235527110359;
-    series = series * w - 0.1744019936672091;
-    series = series * w + 2.253472221963272;
-    series = series * w - 3.0833333333312125;
-    series = series * w + 0.9999999999999971;
-    return z * w * series;
+    double square = w * w;
+    double odd = 0.003350971761479519 * square - 0.0009093765147004865;
+    odd = odd * square + 0.005271720193375454;
+    odd = odd * square - 0.1744019936672091;
+    odd = odd * square - 3.0833333333312125;
+    double even = -0.0012660381347789557 * square - 0.0028105184966017707;
+    even = even * square + 0.0019184925824620766;
+    even = even * square - 0.0013293235527110359;
+    even = even * square + 2.253472221963272;
+    even = even * square + 0.9999999999999971;
+    return z * w * (odd * w + even);
 }
 
 /* log(x) for any double, by fast_log. */
@@ -253,31 +260,30 @@ SYMPRIOR_INLINE double log_bf01_uc_row(
     double a0 = 2.0 * m1 + m2;
     double b0 = m2 + 2.0 * m3;
     int valid = (
-        (x1 >= 0.0) & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0)
-        & (floor(x3) == x3) & (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (x1 < 1e+70) & (x2 < 1e+70)
-        & (x3 < 1e+70) & (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70)
-        & (m2 > 1e-70) & (m3 > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70)
-        & (b0 < 1e+70)
+        (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
+        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0)
+        & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3)
+        & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
     );
     double full_size = x1 + x2 + x3;
     double full_posterior_p1 = m1 + x1;
     double full_prior_total = m1 + m2 + m3;
     double full_posterior_total = full_prior_total + full_size;
-    double total = full_posterior_total + 9.0;
-    double full_scale = 1.0 / total;
+    double full_posterior_sum = full_posterior_total + 9.0;
+    double full_scale = 1.0 / full_posterior_sum;
     double full_p1 = (full_posterior_p1 + 3.0) * full_scale;
-    double null_count = 2.0 * x1 + x2;
-    double null_posterior_p = a0 + null_count;
+    double null_count_p = 2.0 * x1 + x2;
+    double null_posterior_p = a0 + null_count_p;
     double null_prior_total = a0 + b0;
-    double null_count_2 = x2 + 2.0 * x3;
-    double null_size = null_count + null_count_2;
+    double null_count_s = x2 + 2.0 * x3;
+    double null_size = null_count_p + null_count_s;
     double null_posterior_total = null_prior_total + null_size;
-    double total_2 = null_posterior_total + 6.0;
-    double null_scale = 1.0 / total_2;
+    double null_posterior_sum = null_posterior_total + 6.0;
+    double null_scale = 1.0 / null_posterior_sum;
     double null_p = (null_posterior_p + 3.0) * null_scale;
     double full_posterior_p2 = m2 + x2;
     double full_p2 = (full_posterior_p2 + 3.0) * full_scale;
-    double null_posterior_s = b0 + null_count_2;
+    double null_posterior_s = b0 + null_count_s;
     double null_s = (null_posterior_s + 3.0) * null_scale;
     double full_posterior_p3 = m3 + x3;
     double full_p3 = (full_posterior_p3 + 3.0) * full_scale;
@@ -286,106 +292,106 @@ SYMPRIOR_INLINE double log_bf01_uc_row(
         + symprior_log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
         + symprior_log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     );
-    double total_3 = a0 + 3.0;
-    double total_4 = null_prior_total + 6.0;
-    double total_5 = b0 + 3.0;
-    double total_6 = null_posterior_total + 3.0;
-    double total_7 = null_prior_total + 3.0;
+    double null_prior_p = a0 + 3.0;
+    double null_prior_sum = null_prior_total + 6.0;
+    double null_prior_s = b0 + 3.0;
+    double null_posterior_centre = null_posterior_total + 3.0;
+    double null_prior_centre = null_prior_total + 3.0;
     double null_occam = (
-        symprior_log_ratio(a0 - 0.5, total_3, null_p * (total_4 / total_3))
-        + symprior_log_ratio(b0 - 0.5, total_5, null_s * (total_4 / total_5))
-        + symprior_log_ratio(null_posterior_total - 0.5, total_6, total_2 / total_6)
-        - symprior_log_ratio(null_prior_total - 0.5, total_7, total_4 / total_7)
-        + 0.5 * symprior_fast_log(total_4 * null_scale)
+        symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+        + symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + symprior_log_ratio(null_posterior_total - 0.5, null_posterior_centre,
+        null_posterior_sum / null_posterior_centre) - symprior_log_ratio(null_prior_total - 0.5,
+        null_prior_centre, null_prior_sum / null_prior_centre)
     );
-    double total_8 = m1 + 3.0;
-    double total_9 = full_prior_total + 9.0;
-    double total_10 = m2 + 3.0;
-    double total_11 = m3 + 3.0;
-    double total_12 = full_posterior_total + 3.0;
-    double total_13 = full_prior_total + 3.0;
+    double full_prior_p1 = m1 + 3.0;
+    double full_prior_sum = full_prior_total + 9.0;
+    double full_prior_p2 = m2 + 3.0;
+    double full_prior_p3 = m3 + 3.0;
+    double full_posterior_centre = full_posterior_total + 3.0;
+    double full_prior_centre = full_prior_total + 3.0;
     double full_occam = (
-        symprior_log_ratio(m1 - 0.5, total_8, full_p1 * (total_9 / total_8))
-        + symprior_log_ratio(m2 - 0.5, total_10, full_p2 * (total_9 / total_10))
-        + symprior_log_ratio(m3 - 0.5, total_11, full_p3 * (total_9 / total_11))
-        + symprior_log_ratio(full_posterior_total - 0.5, total_12, total / total_12)
-        - symprior_log_ratio(full_prior_total - 0.5, total_13, total_9 / total_13)
-        + symprior_fast_log(total_9 * full_scale)
+        symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+        + symprior_log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum
+        / full_prior_p2)) + symprior_log_ratio(m3 - 0.5, full_prior_p3, full_p3
+        * (full_prior_sum / full_prior_p3)) + symprior_log_ratio(full_posterior_total - 0.5,
+        full_posterior_centre, full_posterior_sum / full_posterior_centre)
+        - symprior_log_ratio(full_prior_total - 0.5, full_prior_centre, full_prior_sum
+        / full_prior_centre)
     );
-    double gamma_factors = (
-        symprior_gamma_factor(a0) * symprior_gamma_factor(b0) *
-        symprior_gamma_factor(null_posterior_total) * symprior_gamma_factor(full_posterior_p1)
+    double gamma_factors_above = (
+        symprior_gamma_factor(a0) * symprior_gamma_factor(b0)
+        * symprior_gamma_factor(null_posterior_total) * symprior_gamma_factor(full_posterior_p1)
     );
-    double gamma_divisors = (
-        symprior_gamma_factor(null_posterior_p) * symprior_gamma_factor(null_posterior_s) *
-        symprior_gamma_factor(null_prior_total) * symprior_gamma_factor(m1)
+    double gamma_factors_below = (
+        symprior_gamma_factor(null_posterior_p) * symprior_gamma_factor(null_posterior_s)
+        * symprior_gamma_factor(null_prior_total) * symprior_gamma_factor(m1)
     );
-    double gamma_factors_2 = (
-        symprior_gamma_factor(full_posterior_p2) * symprior_gamma_factor(full_posterior_p3) *
-        symprior_gamma_factor(full_prior_total)
+    double gamma_factors_above_2 = (
+        symprior_gamma_factor(full_posterior_p2) * symprior_gamma_factor(full_posterior_p3)
+        * symprior_gamma_factor(full_prior_total)
     );
-    double gamma_divisors_2 = (
-        symprior_gamma_factor(m2) * symprior_gamma_factor(m3) *
-        symprior_gamma_factor(full_posterior_total)
+    double gamma_factors_below_2 = (
+        symprior_gamma_factor(m2) * symprior_gamma_factor(m3)
+        * symprior_gamma_factor(full_posterior_total)
     );
+    double sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum;
+    double sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum;
     double log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam
-        + symprior_fast_log(gamma_factors / gamma_divisors)
-        + symprior_fast_log(gamma_factors_2 / gamma_divisors_2)
+        log_likelihood_ratio + null_occam - full_occam + (symprior_fast_log(gamma_factors_above
+        / gamma_factors_below) + symprior_fast_log(gamma_factors_above_2
+        / gamma_factors_below_2)) + 0.5 * symprior_fast_log(sizes_above / sizes_below)
     );
     double value = symprior_where(full_size == 0.0, 0.0, log_bayes_factor);
     return symprior_where(valid, value, NAN);
 }
 
-double hardy_weinberg_log_bf01_uc(
-    double x1, double x2, double x3, double m1, double m2, double m3
-)
-{
-    return log_bf01_uc_row(x1, x2, x3, m1, m2, m3);
-}
-
 SYMPRIOR_CLONES
 static void log_bf01_uc_each(size_t rows, const double *const *in, double *restrict out)
 {
+    const double *x1 = in[0];
+    const double *x2 = in[1];
+    const double *x3 = in[2];
+    const double *m1 = in[3];
+    const double *m2 = in[4];
+    const double *m3 = in[5];
     for (size_t row = 0; row < rows; row++)
-        out[row] = log_bf01_uc_row(
-            in[0][row], in[1][row], in[2][row], in[3][row], in[4][row], in[5][row]
-        );
+        out[row] = log_bf01_uc_row(x1[row], x2[row], x3[row], m1[row], m2[row], m3[row]);
 }
 
 SYMPRIOR_CLONES
 static void log_bf01_uc_shared(size_t rows, const double *const *in, double *restrict out)
 {
+    const double *x1 = in[0];
+    const double *x2 = in[1];
+    const double *x3 = in[2];
+    const double m1 = in[3][0];
+    const double m2 = in[4][0];
+    const double m3 = in[5][0];
     for (size_t row = 0; row < rows; row++)
-        out[row] = log_bf01_uc_row(
-            in[0][row], in[1][row], in[2][row], in[3][0], in[4][0], in[5][0]
-        );
+        out[row] = log_bf01_uc_row(x1[row], x2[row], x3[row], m1, m2, m3);
 }
 
-/* The value at zero counts, then each look-up table's step at a position.
- *
- * table_position is the model's table position.
- */
+/* The value at zero counts, then each look-up table's step at a position. */
 SYMPRIOR_INLINE void log_bf01_uc_steps(
-    double table_position, double m1, double m2, double m3, double *out
+    double position, double m1, double m2, double m3, double *out
 )
 {
     double a0 = 2.0 * m1 + m2;
     double b0 = m2 + 2.0 * m3;
     int valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70)
-        & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70)
-        & (b0 > 1e-70) & (b0 < 1e+70)
+        (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
+        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70)
     );
-    double step = symprior_log(a0 + table_position);
-    double step_2 = symprior_log(b0 + table_position);
+    double step = symprior_log(a0 + position);
+    double step_2 = symprior_log(b0 + position);
     double step_3 = (
-        symprior_log((m1 + m2 + m3 + table_position) / ((a0 + b0 + 2.0 * table_position) * (a0 +
-        b0 + (2.0 * table_position + 1.0))))
+        symprior_log((m1 + m2 + m3 + position) / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0
+        * position + 1.0))))
     );
-    double step_4 = symprior_log(1.0 / (m1 + table_position));
-    double step_5 = symprior_log(2.0 / (m2 + table_position));
-    double step_6 = symprior_log(1.0 / (m3 + table_position));
+    double step_4 = symprior_log(1.0 / (m1 + position));
+    double step_5 = symprior_log(2.0 / (m2 + position));
+    double step_6 = symprior_log(1.0 / (m3 + position));
     out[0] = symprior_where(valid, 0.0, NAN);
     out[1] = symprior_where(valid, step, NAN);
     out[2] = symprior_where(valid, step_2, NAN);
@@ -396,7 +402,9 @@ SYMPRIOR_INLINE void log_bf01_uc_steps(
 }
 
 /* The row's index into each look-up table. */
-SYMPRIOR_INLINE void log_bf01_uc_indices(int64_t x1, int64_t x2, int64_t x3, int64_t *out)
+SYMPRIOR_INLINE void log_bf01_uc_indices(
+    uint64_t x1, uint64_t x2, uint64_t x3, uint64_t *out
+)
 {
     out[0] = 2 * x1 + x2;
     out[1] = x2 + 2 * x3;
@@ -416,29 +424,35 @@ static void log_bf01_uc_steps_at(
     );
 }
 
+SYMPRIOR_CLONES
 static int log_bf01_uc_look_up(
-    const symprior_tables *tables, size_t rows, const double *const *in,
-    double *restrict out
+    symprior_tables tables, size_t rows, const double *const *in, double *restrict out
 )
 {
-    const int64_t length = tables->length;
+    const double *x1 = in[0];
+    const double *x2 = in[1];
+    const double *x3 = in[2];
     for (size_t row = 0; row < rows; row++) {
-        const int64_t count[] = {
-            symprior_whole(in[0][row]), symprior_whole(in[1][row]), symprior_whole(in[2][row])
+        SYMPRIOR_PREFETCH(&x1[row]);
+        SYMPRIOR_PREFETCH(&x2[row]);
+        SYMPRIOR_PREFETCH(&x3[row]);
+        const uint64_t counts[] = {
+            symprior_whole(x1[row]), symprior_whole(x2[row]), symprior_whole(x3[row])
         };
-        int64_t index[6];
-        log_bf01_uc_indices(count[0], count[1], count[2], index);
-        uint64_t bits = (uint64_t)((
-            count[0] | count[1] | count[2] | index[0] | index[1] | index[2] | index[3] | index[4]
-            | index[5]
-        ));
-        if (bits >= (uint64_t)length) return 0;
-        uint64_t total = (
-            tables->entries[0 * length + index[0]] + tables->entries[1 * length + index[1]]
-            + tables->entries[2 * length + index[2]] + tables->entries[3 * length + index[3]]
-            + tables->entries[4 * length + index[4]] + tables->entries[5 * length + index[5]]
+        uint64_t indices[6];
+        log_bf01_uc_indices(counts[0], counts[1], counts[2], indices);
+        uint64_t bits = (
+            counts[0] | counts[1] | counts[2] | indices[0] | indices[1] | indices[2] | indices[3]
+            | indices[4] | indices[5]
         );
-        out[row] = tables->offset + tables->unit * (double)(int64_t)total;
+        if (bits >= tables.length) return 0;
+        uint64_t sum = (
+            tables.entries[0 * SYMPRIOR_STRIDE + indices[0]] + tables.entries[1 * SYMPRIOR_STRIDE
+            + indices[1]] + tables.entries[2 * SYMPRIOR_STRIDE + indices[2]]
+            + tables.entries[3 * SYMPRIOR_STRIDE + indices[3]] + tables.entries[4 * SYMPRIOR_STRIDE
+            + indices[4]] + tables.entries[5 * SYMPRIOR_STRIDE + indices[5]]
+        );
+        out[row] = tables.offset + tables.unit * (double)(int64_t)sum;
     }
     return 1;
 }
@@ -458,8 +472,15 @@ void hardy_weinberg_log_bf01_uc_array(
         {x1, x1_step}, {x2, x2_step}, {x3, x3_step}, {m1, m1_step}, {m2, m2_step}, {m3, m3_step}
     };
     double buffer[6][SYMPRIOR_BLOCK];
-    const double *symprior_in[6];
-    symprior_run(&kernel, rows, columns, buffer, symprior_in, out);
+    const double *in[6];
+    symprior_run(&kernel, rows, columns, buffer, in, out);
+}
+
+double hardy_weinberg_log_bf01_uc(
+    double x1, double x2, double x3, double m1, double m2, double m3
+)
+{
+    return log_bf01_uc_row(x1, x2, x3, m1, m2, m3);
 }
 
 SYMPRIOR_INLINE void hyperparameters_uc_row(double m1, double m2, double m3, double *out)
@@ -474,11 +495,6 @@ SYMPRIOR_INLINE void hyperparameters_uc_row(double m1, double m2, double m3, dou
     out[1] = symprior_where(valid, b0, NAN);
 }
 
-void hardy_weinberg_hyperparameters_uc(double m1, double m2, double m3, double *out)
-{
-    hyperparameters_uc_row(m1, m2, m3, out);
-}
-
 void hardy_weinberg_hyperparameters_uc_array(
     size_t rows, const double *m1, ptrdiff_t m1_step, const double *m2, ptrdiff_t m2_step,
     const double *m3, ptrdiff_t m3_step, double *out
@@ -489,6 +505,11 @@ void hardy_weinberg_hyperparameters_uc_array(
             m1[(ptrdiff_t)row * m1_step], m2[(ptrdiff_t)row * m2_step],
             m3[(ptrdiff_t)row * m3_step], out + row * 2
         );
+}
+
+void hardy_weinberg_hyperparameters_uc(double m1, double m2, double m3, double *out)
+{
+    hyperparameters_uc_row(m1, m2, m3, out);
 }
 
 SYMPRIOR_INLINE double log_prior_uc_row(double p, double m1, double m2, double m3)
@@ -508,11 +529,6 @@ SYMPRIOR_INLINE double log_prior_uc_row(double p, double m1, double m2, double m
     return symprior_where(valid, value, NAN);
 }
 
-double hardy_weinberg_log_prior_uc(double p, double m1, double m2, double m3)
-{
-    return log_prior_uc_row(p, m1, m2, m3);
-}
-
 void hardy_weinberg_log_prior_uc_array(
     size_t rows, const double *p, ptrdiff_t p_step, const double *m1, ptrdiff_t m1_step,
     const double *m2, ptrdiff_t m2_step, const double *m3, ptrdiff_t m3_step, double *out
@@ -525,6 +541,11 @@ void hardy_weinberg_log_prior_uc_array(
         );
 }
 
+double hardy_weinberg_log_prior_uc(double p, double m1, double m2, double m3)
+{
+    return log_prior_uc_row(p, m1, m2, m3);
+}
+
 SYMPRIOR_INLINE double log_bf01_jc_row(
     double x1, double x2, double x3, double m1, double m2, double m3
 )
@@ -533,33 +554,32 @@ SYMPRIOR_INLINE double log_bf01_jc_row(
     double a0 = 2.0 * m1 + m2 - 1.0;
     double b0 = m2 + 2.0 * m3 - 1.0;
     int valid = (
-        (x1 >= 0.0) & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0)
-        & (floor(x3) == x3) & (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0)
-        & (8.881784197001252e-16 * (fabs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + fabs(2.0 * m3) + 1.0) < b0) & (x1 < 1e+70)
-        & (x2 < 1e+70) & (x3 < 1e+70) & (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70)
-        & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70)
-        & (b0 > 1e-70) & (b0 < 1e+70)
+        (8.881784197001252e-16 * (fabs(2.0 * m1) + term + 1.0) < a0)
+        & (8.881784197001252e-16 * (term + fabs(2.0 * m3) + 1.0) < b0) & (m1 < 1e+70)
+        & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
+        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0)
+        & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3)
+        & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
     );
     double full_size = x1 + x2 + x3;
     double full_posterior_p1 = m1 + x1;
     double full_prior_total = m1 + m2 + m3;
     double full_posterior_total = full_prior_total + full_size;
-    double total = full_posterior_total + 9.0;
-    double full_scale = 1.0 / total;
+    double full_posterior_sum = full_posterior_total + 9.0;
+    double full_scale = 1.0 / full_posterior_sum;
     double full_p1 = (full_posterior_p1 + 3.0) * full_scale;
-    double null_count = 2.0 * x1 + x2;
-    double null_posterior_p = a0 + null_count;
+    double null_count_p = 2.0 * x1 + x2;
+    double null_posterior_p = a0 + null_count_p;
     double null_prior_total = a0 + b0;
-    double null_count_2 = x2 + 2.0 * x3;
-    double null_size = null_count + null_count_2;
+    double null_count_s = x2 + 2.0 * x3;
+    double null_size = null_count_p + null_count_s;
     double null_posterior_total = null_prior_total + null_size;
-    double total_2 = null_posterior_total + 6.0;
-    double null_scale = 1.0 / total_2;
+    double null_posterior_sum = null_posterior_total + 6.0;
+    double null_scale = 1.0 / null_posterior_sum;
     double null_p = (null_posterior_p + 3.0) * null_scale;
     double full_posterior_p2 = m2 + x2;
     double full_p2 = (full_posterior_p2 + 3.0) * full_scale;
-    double null_posterior_s = b0 + null_count_2;
+    double null_posterior_s = b0 + null_count_s;
     double null_s = (null_posterior_s + 3.0) * null_scale;
     double full_posterior_p3 = m3 + x3;
     double full_p3 = (full_posterior_p3 + 3.0) * full_scale;
@@ -568,109 +588,109 @@ SYMPRIOR_INLINE double log_bf01_jc_row(
         + symprior_log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
         + symprior_log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     );
-    double total_3 = a0 + 3.0;
-    double total_4 = null_prior_total + 6.0;
-    double total_5 = b0 + 3.0;
-    double total_6 = null_posterior_total + 3.0;
-    double total_7 = null_prior_total + 3.0;
+    double null_prior_p = a0 + 3.0;
+    double null_prior_sum = null_prior_total + 6.0;
+    double null_prior_s = b0 + 3.0;
+    double null_posterior_centre = null_posterior_total + 3.0;
+    double null_prior_centre = null_prior_total + 3.0;
     double null_occam = (
-        symprior_log_ratio(a0 - 0.5, total_3, null_p * (total_4 / total_3))
-        + symprior_log_ratio(b0 - 0.5, total_5, null_s * (total_4 / total_5))
-        + symprior_log_ratio(null_posterior_total - 0.5, total_6, total_2 / total_6)
-        - symprior_log_ratio(null_prior_total - 0.5, total_7, total_4 / total_7)
-        + 0.5 * symprior_fast_log(total_4 * null_scale)
+        symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+        + symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + symprior_log_ratio(null_posterior_total - 0.5, null_posterior_centre,
+        null_posterior_sum / null_posterior_centre) - symprior_log_ratio(null_prior_total - 0.5,
+        null_prior_centre, null_prior_sum / null_prior_centre)
     );
-    double total_8 = m1 + 3.0;
-    double total_9 = full_prior_total + 9.0;
-    double total_10 = m2 + 3.0;
-    double total_11 = m3 + 3.0;
-    double total_12 = full_posterior_total + 3.0;
-    double total_13 = full_prior_total + 3.0;
+    double full_prior_p1 = m1 + 3.0;
+    double full_prior_sum = full_prior_total + 9.0;
+    double full_prior_p2 = m2 + 3.0;
+    double full_prior_p3 = m3 + 3.0;
+    double full_posterior_centre = full_posterior_total + 3.0;
+    double full_prior_centre = full_prior_total + 3.0;
     double full_occam = (
-        symprior_log_ratio(m1 - 0.5, total_8, full_p1 * (total_9 / total_8))
-        + symprior_log_ratio(m2 - 0.5, total_10, full_p2 * (total_9 / total_10))
-        + symprior_log_ratio(m3 - 0.5, total_11, full_p3 * (total_9 / total_11))
-        + symprior_log_ratio(full_posterior_total - 0.5, total_12, total / total_12)
-        - symprior_log_ratio(full_prior_total - 0.5, total_13, total_9 / total_13)
-        + symprior_fast_log(total_9 * full_scale)
+        symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+        + symprior_log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum
+        / full_prior_p2)) + symprior_log_ratio(m3 - 0.5, full_prior_p3, full_p3
+        * (full_prior_sum / full_prior_p3)) + symprior_log_ratio(full_posterior_total - 0.5,
+        full_posterior_centre, full_posterior_sum / full_posterior_centre)
+        - symprior_log_ratio(full_prior_total - 0.5, full_prior_centre, full_prior_sum
+        / full_prior_centre)
     );
-    double gamma_factors = (
-        symprior_gamma_factor(a0) * symprior_gamma_factor(b0) *
-        symprior_gamma_factor(null_posterior_total) * symprior_gamma_factor(full_posterior_p1)
+    double gamma_factors_above = (
+        symprior_gamma_factor(a0) * symprior_gamma_factor(b0)
+        * symprior_gamma_factor(null_posterior_total) * symprior_gamma_factor(full_posterior_p1)
     );
-    double gamma_divisors = (
-        symprior_gamma_factor(null_posterior_p) * symprior_gamma_factor(null_posterior_s) *
-        symprior_gamma_factor(null_prior_total) * symprior_gamma_factor(m1)
+    double gamma_factors_below = (
+        symprior_gamma_factor(null_posterior_p) * symprior_gamma_factor(null_posterior_s)
+        * symprior_gamma_factor(null_prior_total) * symprior_gamma_factor(m1)
     );
-    double gamma_factors_2 = (
-        symprior_gamma_factor(full_posterior_p2) * symprior_gamma_factor(full_posterior_p3) *
-        symprior_gamma_factor(full_prior_total)
+    double gamma_factors_above_2 = (
+        symprior_gamma_factor(full_posterior_p2) * symprior_gamma_factor(full_posterior_p3)
+        * symprior_gamma_factor(full_prior_total)
     );
-    double gamma_divisors_2 = (
-        symprior_gamma_factor(m2) * symprior_gamma_factor(m3) *
-        symprior_gamma_factor(full_posterior_total)
+    double gamma_factors_below_2 = (
+        symprior_gamma_factor(m2) * symprior_gamma_factor(m3)
+        * symprior_gamma_factor(full_posterior_total)
     );
+    double sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum;
+    double sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum;
     double log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam
-        + symprior_fast_log(gamma_factors / gamma_divisors)
-        + symprior_fast_log(gamma_factors_2 / gamma_divisors_2)
+        log_likelihood_ratio + null_occam - full_occam + (symprior_fast_log(gamma_factors_above
+        / gamma_factors_below) + symprior_fast_log(gamma_factors_above_2
+        / gamma_factors_below_2)) + 0.5 * symprior_fast_log(sizes_above / sizes_below)
     );
     double value = symprior_where(full_size == 0.0, 0.0, log_bayes_factor);
     return symprior_where(valid, value, NAN);
 }
 
-double hardy_weinberg_log_bf01_jc(
-    double x1, double x2, double x3, double m1, double m2, double m3
-)
-{
-    return log_bf01_jc_row(x1, x2, x3, m1, m2, m3);
-}
-
 SYMPRIOR_CLONES
 static void log_bf01_jc_each(size_t rows, const double *const *in, double *restrict out)
 {
+    const double *x1 = in[0];
+    const double *x2 = in[1];
+    const double *x3 = in[2];
+    const double *m1 = in[3];
+    const double *m2 = in[4];
+    const double *m3 = in[5];
     for (size_t row = 0; row < rows; row++)
-        out[row] = log_bf01_jc_row(
-            in[0][row], in[1][row], in[2][row], in[3][row], in[4][row], in[5][row]
-        );
+        out[row] = log_bf01_jc_row(x1[row], x2[row], x3[row], m1[row], m2[row], m3[row]);
 }
 
 SYMPRIOR_CLONES
 static void log_bf01_jc_shared(size_t rows, const double *const *in, double *restrict out)
 {
+    const double *x1 = in[0];
+    const double *x2 = in[1];
+    const double *x3 = in[2];
+    const double m1 = in[3][0];
+    const double m2 = in[4][0];
+    const double m3 = in[5][0];
     for (size_t row = 0; row < rows; row++)
-        out[row] = log_bf01_jc_row(
-            in[0][row], in[1][row], in[2][row], in[3][0], in[4][0], in[5][0]
-        );
+        out[row] = log_bf01_jc_row(x1[row], x2[row], x3[row], m1, m2, m3);
 }
 
-/* The value at zero counts, then each look-up table's step at a position.
- *
- * table_position is the model's table position.
- */
+/* The value at zero counts, then each look-up table's step at a position. */
 SYMPRIOR_INLINE void log_bf01_jc_steps(
-    double table_position, double m1, double m2, double m3, double *out
+    double position, double m1, double m2, double m3, double *out
 )
 {
     double term = fabs(m2);
     double a0 = 2.0 * m1 + m2 - 1.0;
     double b0 = m2 + 2.0 * m3 - 1.0;
     int valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0)
-        & (8.881784197001252e-16 * (fabs(2.0 * m1) + term + 1.0) < a0)
+        (8.881784197001252e-16 * (fabs(2.0 * m1) + term + 1.0) < a0)
         & (8.881784197001252e-16 * (term + fabs(2.0 * m3) + 1.0) < b0) & (m1 < 1e+70)
         & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
         & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70)
     );
-    double step = symprior_log(a0 + table_position);
-    double step_2 = symprior_log(b0 + table_position);
+    double step = symprior_log(a0 + position);
+    double step_2 = symprior_log(b0 + position);
     double step_3 = (
-        symprior_log((m1 + m2 + m3 + table_position) / ((a0 + b0 + 2.0 * table_position) * (a0 +
-        b0 + (2.0 * table_position + 1.0))))
+        symprior_log((m1 + m2 + m3 + position) / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0
+        * position + 1.0))))
     );
-    double step_4 = symprior_log(1.0 / (m1 + table_position));
-    double step_5 = symprior_log(2.0 / (m2 + table_position));
-    double step_6 = symprior_log(1.0 / (m3 + table_position));
+    double step_4 = symprior_log(1.0 / (m1 + position));
+    double step_5 = symprior_log(2.0 / (m2 + position));
+    double step_6 = symprior_log(1.0 / (m3 + position));
     out[0] = symprior_where(valid, 0.0, NAN);
     out[1] = symprior_where(valid, step, NAN);
     out[2] = symprior_where(valid, step_2, NAN);
@@ -681,7 +701,9 @@ SYMPRIOR_INLINE void log_bf01_jc_steps(
 }
 
 /* The row's index into each look-up table. */
-SYMPRIOR_INLINE void log_bf01_jc_indices(int64_t x1, int64_t x2, int64_t x3, int64_t *out)
+SYMPRIOR_INLINE void log_bf01_jc_indices(
+    uint64_t x1, uint64_t x2, uint64_t x3, uint64_t *out
+)
 {
     out[0] = 2 * x1 + x2;
     out[1] = x2 + 2 * x3;
@@ -701,29 +723,35 @@ static void log_bf01_jc_steps_at(
     );
 }
 
+SYMPRIOR_CLONES
 static int log_bf01_jc_look_up(
-    const symprior_tables *tables, size_t rows, const double *const *in,
-    double *restrict out
+    symprior_tables tables, size_t rows, const double *const *in, double *restrict out
 )
 {
-    const int64_t length = tables->length;
+    const double *x1 = in[0];
+    const double *x2 = in[1];
+    const double *x3 = in[2];
     for (size_t row = 0; row < rows; row++) {
-        const int64_t count[] = {
-            symprior_whole(in[0][row]), symprior_whole(in[1][row]), symprior_whole(in[2][row])
+        SYMPRIOR_PREFETCH(&x1[row]);
+        SYMPRIOR_PREFETCH(&x2[row]);
+        SYMPRIOR_PREFETCH(&x3[row]);
+        const uint64_t counts[] = {
+            symprior_whole(x1[row]), symprior_whole(x2[row]), symprior_whole(x3[row])
         };
-        int64_t index[6];
-        log_bf01_jc_indices(count[0], count[1], count[2], index);
-        uint64_t bits = (uint64_t)((
-            count[0] | count[1] | count[2] | index[0] | index[1] | index[2] | index[3] | index[4]
-            | index[5]
-        ));
-        if (bits >= (uint64_t)length) return 0;
-        uint64_t total = (
-            tables->entries[0 * length + index[0]] + tables->entries[1 * length + index[1]]
-            + tables->entries[2 * length + index[2]] + tables->entries[3 * length + index[3]]
-            + tables->entries[4 * length + index[4]] + tables->entries[5 * length + index[5]]
+        uint64_t indices[6];
+        log_bf01_jc_indices(counts[0], counts[1], counts[2], indices);
+        uint64_t bits = (
+            counts[0] | counts[1] | counts[2] | indices[0] | indices[1] | indices[2] | indices[3]
+            | indices[4] | indices[5]
         );
-        out[row] = tables->offset + tables->unit * (double)(int64_t)total;
+        if (bits >= tables.length) return 0;
+        uint64_t sum = (
+            tables.entries[0 * SYMPRIOR_STRIDE + indices[0]] + tables.entries[1 * SYMPRIOR_STRIDE
+            + indices[1]] + tables.entries[2 * SYMPRIOR_STRIDE + indices[2]]
+            + tables.entries[3 * SYMPRIOR_STRIDE + indices[3]] + tables.entries[4 * SYMPRIOR_STRIDE
+            + indices[4]] + tables.entries[5 * SYMPRIOR_STRIDE + indices[5]]
+        );
+        out[row] = tables.offset + tables.unit * (double)(int64_t)sum;
     }
     return 1;
 }
@@ -743,8 +771,15 @@ void hardy_weinberg_log_bf01_jc_array(
         {x1, x1_step}, {x2, x2_step}, {x3, x3_step}, {m1, m1_step}, {m2, m2_step}, {m3, m3_step}
     };
     double buffer[6][SYMPRIOR_BLOCK];
-    const double *symprior_in[6];
-    symprior_run(&kernel, rows, columns, buffer, symprior_in, out);
+    const double *in[6];
+    symprior_run(&kernel, rows, columns, buffer, in, out);
+}
+
+double hardy_weinberg_log_bf01_jc(
+    double x1, double x2, double x3, double m1, double m2, double m3
+)
+{
+    return log_bf01_jc_row(x1, x2, x3, m1, m2, m3);
 }
 
 SYMPRIOR_INLINE void hyperparameters_jc_row(double m1, double m2, double m3, double *out)
@@ -762,11 +797,6 @@ SYMPRIOR_INLINE void hyperparameters_jc_row(double m1, double m2, double m3, dou
     out[1] = symprior_where(valid, b0, NAN);
 }
 
-void hardy_weinberg_hyperparameters_jc(double m1, double m2, double m3, double *out)
-{
-    hyperparameters_jc_row(m1, m2, m3, out);
-}
-
 void hardy_weinberg_hyperparameters_jc_array(
     size_t rows, const double *m1, ptrdiff_t m1_step, const double *m2, ptrdiff_t m2_step,
     const double *m3, ptrdiff_t m3_step, double *out
@@ -777,6 +807,11 @@ void hardy_weinberg_hyperparameters_jc_array(
             m1[(ptrdiff_t)row * m1_step], m2[(ptrdiff_t)row * m2_step],
             m3[(ptrdiff_t)row * m3_step], out + row * 2
         );
+}
+
+void hardy_weinberg_hyperparameters_jc(double m1, double m2, double m3, double *out)
+{
+    hyperparameters_jc_row(m1, m2, m3, out);
 }
 
 SYMPRIOR_INLINE double log_prior_jc_row(double p, double m1, double m2, double m3)
@@ -799,11 +834,6 @@ SYMPRIOR_INLINE double log_prior_jc_row(double p, double m1, double m2, double m
     return symprior_where(valid, value, NAN);
 }
 
-double hardy_weinberg_log_prior_jc(double p, double m1, double m2, double m3)
-{
-    return log_prior_jc_row(p, m1, m2, m3);
-}
-
 void hardy_weinberg_log_prior_jc_array(
     size_t rows, const double *p, ptrdiff_t p_step, const double *m1, ptrdiff_t m1_step,
     const double *m2, ptrdiff_t m2_step, const double *m3, ptrdiff_t m3_step, double *out
@@ -816,43 +846,47 @@ void hardy_weinberg_log_prior_jc_array(
         );
 }
 
+double hardy_weinberg_log_prior_jc(double p, double m1, double m2, double m3)
+{
+    return log_prior_jc_row(p, m1, m2, m3);
+}
+
 SYMPRIOR_INLINE double log_bf01_klca_row(
     double x1, double x2, double x3, double m1, double m2, double m3
 )
 {
     double product = 4.0 * m1 * m3;
     double K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product +
-        m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
+        + m2 * m3))
     );
     double a0 = K * (2.0 * m1 + m2);
     double b0 = K * (m2 + 2.0 * m3);
     int valid = (
-        (x1 >= 0.0) & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0)
-        & (floor(x3) == x3) & (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (x1 < 1e+70) & (x2 < 1e+70)
-        & (x3 < 1e+70) & (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70)
-        & (m2 > 1e-70) & (m3 > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70)
-        & (b0 < 1e+70)
+        (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
+        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0)
+        & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3)
+        & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
     );
     double full_size = x1 + x2 + x3;
     double full_posterior_p1 = m1 + x1;
     double full_prior_total = m1 + m2 + m3;
     double full_posterior_total = full_prior_total + full_size;
-    double total = full_posterior_total + 9.0;
-    double full_scale = 1.0 / total;
+    double full_posterior_sum = full_posterior_total + 9.0;
+    double full_scale = 1.0 / full_posterior_sum;
     double full_p1 = (full_posterior_p1 + 3.0) * full_scale;
-    double null_count = 2.0 * x1 + x2;
-    double null_posterior_p = a0 + null_count;
+    double null_count_p = 2.0 * x1 + x2;
+    double null_posterior_p = a0 + null_count_p;
     double null_prior_total = a0 + b0;
-    double null_count_2 = x2 + 2.0 * x3;
-    double null_size = null_count + null_count_2;
+    double null_count_s = x2 + 2.0 * x3;
+    double null_size = null_count_p + null_count_s;
     double null_posterior_total = null_prior_total + null_size;
-    double total_2 = null_posterior_total + 6.0;
-    double null_scale = 1.0 / total_2;
+    double null_posterior_sum = null_posterior_total + 6.0;
+    double null_scale = 1.0 / null_posterior_sum;
     double null_p = (null_posterior_p + 3.0) * null_scale;
     double full_posterior_p2 = m2 + x2;
     double full_p2 = (full_posterior_p2 + 3.0) * full_scale;
-    double null_posterior_s = b0 + null_count_2;
+    double null_posterior_s = b0 + null_count_s;
     double null_s = (null_posterior_s + 3.0) * null_scale;
     double full_posterior_p3 = m3 + x3;
     double full_p3 = (full_posterior_p3 + 3.0) * full_scale;
@@ -861,111 +895,111 @@ SYMPRIOR_INLINE double log_bf01_klca_row(
         + symprior_log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
         + symprior_log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     );
-    double total_3 = a0 + 3.0;
-    double total_4 = null_prior_total + 6.0;
-    double total_5 = b0 + 3.0;
-    double total_6 = null_posterior_total + 3.0;
-    double total_7 = null_prior_total + 3.0;
+    double null_prior_p = a0 + 3.0;
+    double null_prior_sum = null_prior_total + 6.0;
+    double null_prior_s = b0 + 3.0;
+    double null_posterior_centre = null_posterior_total + 3.0;
+    double null_prior_centre = null_prior_total + 3.0;
     double null_occam = (
-        symprior_log_ratio(a0 - 0.5, total_3, null_p * (total_4 / total_3))
-        + symprior_log_ratio(b0 - 0.5, total_5, null_s * (total_4 / total_5))
-        + symprior_log_ratio(null_posterior_total - 0.5, total_6, total_2 / total_6)
-        - symprior_log_ratio(null_prior_total - 0.5, total_7, total_4 / total_7)
-        + 0.5 * symprior_fast_log(total_4 * null_scale)
+        symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+        + symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + symprior_log_ratio(null_posterior_total - 0.5, null_posterior_centre,
+        null_posterior_sum / null_posterior_centre) - symprior_log_ratio(null_prior_total - 0.5,
+        null_prior_centre, null_prior_sum / null_prior_centre)
     );
-    double total_8 = m1 + 3.0;
-    double total_9 = full_prior_total + 9.0;
-    double total_10 = m2 + 3.0;
-    double total_11 = m3 + 3.0;
-    double total_12 = full_posterior_total + 3.0;
-    double total_13 = full_prior_total + 3.0;
+    double full_prior_p1 = m1 + 3.0;
+    double full_prior_sum = full_prior_total + 9.0;
+    double full_prior_p2 = m2 + 3.0;
+    double full_prior_p3 = m3 + 3.0;
+    double full_posterior_centre = full_posterior_total + 3.0;
+    double full_prior_centre = full_prior_total + 3.0;
     double full_occam = (
-        symprior_log_ratio(m1 - 0.5, total_8, full_p1 * (total_9 / total_8))
-        + symprior_log_ratio(m2 - 0.5, total_10, full_p2 * (total_9 / total_10))
-        + symprior_log_ratio(m3 - 0.5, total_11, full_p3 * (total_9 / total_11))
-        + symprior_log_ratio(full_posterior_total - 0.5, total_12, total / total_12)
-        - symprior_log_ratio(full_prior_total - 0.5, total_13, total_9 / total_13)
-        + symprior_fast_log(total_9 * full_scale)
+        symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+        + symprior_log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum
+        / full_prior_p2)) + symprior_log_ratio(m3 - 0.5, full_prior_p3, full_p3
+        * (full_prior_sum / full_prior_p3)) + symprior_log_ratio(full_posterior_total - 0.5,
+        full_posterior_centre, full_posterior_sum / full_posterior_centre)
+        - symprior_log_ratio(full_prior_total - 0.5, full_prior_centre, full_prior_sum
+        / full_prior_centre)
     );
-    double gamma_factors = (
-        symprior_gamma_factor(a0) * symprior_gamma_factor(b0) *
-        symprior_gamma_factor(null_posterior_total) * symprior_gamma_factor(full_posterior_p1)
+    double gamma_factors_above = (
+        symprior_gamma_factor(a0) * symprior_gamma_factor(b0)
+        * symprior_gamma_factor(null_posterior_total) * symprior_gamma_factor(full_posterior_p1)
     );
-    double gamma_divisors = (
-        symprior_gamma_factor(null_posterior_p) * symprior_gamma_factor(null_posterior_s) *
-        symprior_gamma_factor(null_prior_total) * symprior_gamma_factor(m1)
+    double gamma_factors_below = (
+        symprior_gamma_factor(null_posterior_p) * symprior_gamma_factor(null_posterior_s)
+        * symprior_gamma_factor(null_prior_total) * symprior_gamma_factor(m1)
     );
-    double gamma_factors_2 = (
-        symprior_gamma_factor(full_posterior_p2) * symprior_gamma_factor(full_posterior_p3) *
-        symprior_gamma_factor(full_prior_total)
+    double gamma_factors_above_2 = (
+        symprior_gamma_factor(full_posterior_p2) * symprior_gamma_factor(full_posterior_p3)
+        * symprior_gamma_factor(full_prior_total)
     );
-    double gamma_divisors_2 = (
-        symprior_gamma_factor(m2) * symprior_gamma_factor(m3) *
-        symprior_gamma_factor(full_posterior_total)
+    double gamma_factors_below_2 = (
+        symprior_gamma_factor(m2) * symprior_gamma_factor(m3)
+        * symprior_gamma_factor(full_posterior_total)
     );
+    double sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum;
+    double sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum;
     double log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam
-        + symprior_fast_log(gamma_factors / gamma_divisors)
-        + symprior_fast_log(gamma_factors_2 / gamma_divisors_2)
+        log_likelihood_ratio + null_occam - full_occam + (symprior_fast_log(gamma_factors_above
+        / gamma_factors_below) + symprior_fast_log(gamma_factors_above_2
+        / gamma_factors_below_2)) + 0.5 * symprior_fast_log(sizes_above / sizes_below)
     );
     double value = symprior_where(full_size == 0.0, 0.0, log_bayes_factor);
     return symprior_where(valid, value, NAN);
 }
 
-double hardy_weinberg_log_bf01_klca(
-    double x1, double x2, double x3, double m1, double m2, double m3
-)
-{
-    return log_bf01_klca_row(x1, x2, x3, m1, m2, m3);
-}
-
 SYMPRIOR_CLONES
 static void log_bf01_klca_each(size_t rows, const double *const *in, double *restrict out)
 {
+    const double *x1 = in[0];
+    const double *x2 = in[1];
+    const double *x3 = in[2];
+    const double *m1 = in[3];
+    const double *m2 = in[4];
+    const double *m3 = in[5];
     for (size_t row = 0; row < rows; row++)
-        out[row] = log_bf01_klca_row(
-            in[0][row], in[1][row], in[2][row], in[3][row], in[4][row], in[5][row]
-        );
+        out[row] = log_bf01_klca_row(x1[row], x2[row], x3[row], m1[row], m2[row], m3[row]);
 }
 
 SYMPRIOR_CLONES
 static void log_bf01_klca_shared(size_t rows, const double *const *in, double *restrict out)
 {
+    const double *x1 = in[0];
+    const double *x2 = in[1];
+    const double *x3 = in[2];
+    const double m1 = in[3][0];
+    const double m2 = in[4][0];
+    const double m3 = in[5][0];
     for (size_t row = 0; row < rows; row++)
-        out[row] = log_bf01_klca_row(
-            in[0][row], in[1][row], in[2][row], in[3][0], in[4][0], in[5][0]
-        );
+        out[row] = log_bf01_klca_row(x1[row], x2[row], x3[row], m1, m2, m3);
 }
 
-/* The value at zero counts, then each look-up table's step at a position.
- *
- * table_position is the model's table position.
- */
+/* The value at zero counts, then each look-up table's step at a position. */
 SYMPRIOR_INLINE void log_bf01_klca_steps(
-    double table_position, double m1, double m2, double m3, double *out
+    double position, double m1, double m2, double m3, double *out
 )
 {
     double product = 4.0 * m1 * m3;
     double K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product +
-        m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
+        + m2 * m3))
     );
     double a0 = K * (2.0 * m1 + m2);
     double b0 = K * (m2 + 2.0 * m3);
     int valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70)
-        & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70)
-        & (b0 > 1e-70) & (b0 < 1e+70)
+        (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
+        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70)
     );
-    double step = symprior_log(a0 + table_position);
-    double step_2 = symprior_log(b0 + table_position);
+    double step = symprior_log(a0 + position);
+    double step_2 = symprior_log(b0 + position);
     double step_3 = (
-        symprior_log((m1 + m2 + m3 + table_position) / ((a0 + b0 + 2.0 * table_position) * (a0 +
-        b0 + (2.0 * table_position + 1.0))))
+        symprior_log((m1 + m2 + m3 + position) / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0
+        * position + 1.0))))
     );
-    double step_4 = symprior_log(1.0 / (m1 + table_position));
-    double step_5 = symprior_log(2.0 / (m2 + table_position));
-    double step_6 = symprior_log(1.0 / (m3 + table_position));
+    double step_4 = symprior_log(1.0 / (m1 + position));
+    double step_5 = symprior_log(2.0 / (m2 + position));
+    double step_6 = symprior_log(1.0 / (m3 + position));
     out[0] = symprior_where(valid, 0.0, NAN);
     out[1] = symprior_where(valid, step, NAN);
     out[2] = symprior_where(valid, step_2, NAN);
@@ -976,7 +1010,9 @@ SYMPRIOR_INLINE void log_bf01_klca_steps(
 }
 
 /* The row's index into each look-up table. */
-SYMPRIOR_INLINE void log_bf01_klca_indices(int64_t x1, int64_t x2, int64_t x3, int64_t *out)
+SYMPRIOR_INLINE void log_bf01_klca_indices(
+    uint64_t x1, uint64_t x2, uint64_t x3, uint64_t *out
+)
 {
     out[0] = 2 * x1 + x2;
     out[1] = x2 + 2 * x3;
@@ -996,29 +1032,35 @@ static void log_bf01_klca_steps_at(
     );
 }
 
+SYMPRIOR_CLONES
 static int log_bf01_klca_look_up(
-    const symprior_tables *tables, size_t rows, const double *const *in,
-    double *restrict out
+    symprior_tables tables, size_t rows, const double *const *in, double *restrict out
 )
 {
-    const int64_t length = tables->length;
+    const double *x1 = in[0];
+    const double *x2 = in[1];
+    const double *x3 = in[2];
     for (size_t row = 0; row < rows; row++) {
-        const int64_t count[] = {
-            symprior_whole(in[0][row]), symprior_whole(in[1][row]), symprior_whole(in[2][row])
+        SYMPRIOR_PREFETCH(&x1[row]);
+        SYMPRIOR_PREFETCH(&x2[row]);
+        SYMPRIOR_PREFETCH(&x3[row]);
+        const uint64_t counts[] = {
+            symprior_whole(x1[row]), symprior_whole(x2[row]), symprior_whole(x3[row])
         };
-        int64_t index[6];
-        log_bf01_klca_indices(count[0], count[1], count[2], index);
-        uint64_t bits = (uint64_t)((
-            count[0] | count[1] | count[2] | index[0] | index[1] | index[2] | index[3] | index[4]
-            | index[5]
-        ));
-        if (bits >= (uint64_t)length) return 0;
-        uint64_t total = (
-            tables->entries[0 * length + index[0]] + tables->entries[1 * length + index[1]]
-            + tables->entries[2 * length + index[2]] + tables->entries[3 * length + index[3]]
-            + tables->entries[4 * length + index[4]] + tables->entries[5 * length + index[5]]
+        uint64_t indices[6];
+        log_bf01_klca_indices(counts[0], counts[1], counts[2], indices);
+        uint64_t bits = (
+            counts[0] | counts[1] | counts[2] | indices[0] | indices[1] | indices[2] | indices[3]
+            | indices[4] | indices[5]
         );
-        out[row] = tables->offset + tables->unit * (double)(int64_t)total;
+        if (bits >= tables.length) return 0;
+        uint64_t sum = (
+            tables.entries[0 * SYMPRIOR_STRIDE + indices[0]] + tables.entries[1 * SYMPRIOR_STRIDE
+            + indices[1]] + tables.entries[2 * SYMPRIOR_STRIDE + indices[2]]
+            + tables.entries[3 * SYMPRIOR_STRIDE + indices[3]] + tables.entries[4 * SYMPRIOR_STRIDE
+            + indices[4]] + tables.entries[5 * SYMPRIOR_STRIDE + indices[5]]
+        );
+        out[row] = tables.offset + tables.unit * (double)(int64_t)sum;
     }
     return 1;
 }
@@ -1038,8 +1080,15 @@ void hardy_weinberg_log_bf01_klca_array(
         {x1, x1_step}, {x2, x2_step}, {x3, x3_step}, {m1, m1_step}, {m2, m2_step}, {m3, m3_step}
     };
     double buffer[6][SYMPRIOR_BLOCK];
-    const double *symprior_in[6];
-    symprior_run(&kernel, rows, columns, buffer, symprior_in, out);
+    const double *in[6];
+    symprior_run(&kernel, rows, columns, buffer, in, out);
+}
+
+double hardy_weinberg_log_bf01_klca(
+    double x1, double x2, double x3, double m1, double m2, double m3
+)
+{
+    return log_bf01_klca_row(x1, x2, x3, m1, m2, m3);
 }
 
 SYMPRIOR_INLINE void hyperparameters_klca_row(double m1, double m2, double m3, double *out)
@@ -1050,18 +1099,13 @@ SYMPRIOR_INLINE void hyperparameters_klca_row(double m1, double m2, double m3, d
     );
     double product = 4.0 * m1 * m3;
     double K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product +
-        m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
+        + m2 * m3))
     );
     double a0 = K * (2.0 * m1 + m2);
     double b0 = K * (m2 + 2.0 * m3);
     out[0] = symprior_where(valid, a0, NAN);
     out[1] = symprior_where(valid, b0, NAN);
-}
-
-void hardy_weinberg_hyperparameters_klca(double m1, double m2, double m3, double *out)
-{
-    hyperparameters_klca_row(m1, m2, m3, out);
 }
 
 void hardy_weinberg_hyperparameters_klca_array(
@@ -1076,6 +1120,11 @@ void hardy_weinberg_hyperparameters_klca_array(
         );
 }
 
+void hardy_weinberg_hyperparameters_klca(double m1, double m2, double m3, double *out)
+{
+    hyperparameters_klca_row(m1, m2, m3, out);
+}
+
 SYMPRIOR_INLINE double log_prior_klca_row(double p, double m1, double m2, double m3)
 {
     int valid = (
@@ -1085,8 +1134,8 @@ SYMPRIOR_INLINE double log_prior_klca_row(double p, double m1, double m2, double
     int outside = (p < 0.0) | (1.0 - p < 0.0);
     double product = 4.0 * m1 * m3;
     double K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product +
-        m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
+        + m2 * m3))
     );
     double a0 = K * (2.0 * m1 + m2);
     double b0 = K * (m2 + 2.0 * m3);
@@ -1096,11 +1145,6 @@ SYMPRIOR_INLINE double log_prior_klca_row(double p, double m1, double m2, double
     );
     double value = symprior_where(outside, -INFINITY, log_density);
     return symprior_where(valid, value, NAN);
-}
-
-double hardy_weinberg_log_prior_klca(double p, double m1, double m2, double m3)
-{
-    return log_prior_klca_row(p, m1, m2, m3);
 }
 
 void hardy_weinberg_log_prior_klca_array(
@@ -1115,36 +1159,40 @@ void hardy_weinberg_log_prior_klca_array(
         );
 }
 
+double hardy_weinberg_log_prior_klca(double p, double m1, double m2, double m3)
+{
+    return log_prior_klca_row(p, m1, m2, m3);
+}
+
 SYMPRIOR_INLINE double log_bf01_given_row(
     double x1, double x2, double x3, double m1, double m2, double m3, double a, double b
 )
 {
     int valid = (
-        (x1 >= 0.0) & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0)
-        & (floor(x3) == x3) & (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (a > 0.0) & (b > 0.0)
-        & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70) & (m1 < 1e+70) & (m2 < 1e+70)
-        & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
-        & (a > 1e-70) & (b > 1e-70)
+        (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70)
+        & (m2 > 1e-70) & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (x1 >= 0.0)
+        & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3)
+        & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
     );
     double full_size = x1 + x2 + x3;
     double full_posterior_p1 = m1 + x1;
     double full_prior_total = m1 + m2 + m3;
     double full_posterior_total = full_prior_total + full_size;
-    double total = full_posterior_total + 9.0;
-    double full_scale = 1.0 / total;
+    double full_posterior_sum = full_posterior_total + 9.0;
+    double full_scale = 1.0 / full_posterior_sum;
     double full_p1 = (full_posterior_p1 + 3.0) * full_scale;
-    double null_count = 2.0 * x1 + x2;
-    double null_posterior_p = a + null_count;
+    double null_count_p = 2.0 * x1 + x2;
+    double null_posterior_p = a + null_count_p;
     double null_prior_total = a + b;
-    double null_count_2 = x2 + 2.0 * x3;
-    double null_size = null_count + null_count_2;
+    double null_count_s = x2 + 2.0 * x3;
+    double null_size = null_count_p + null_count_s;
     double null_posterior_total = null_prior_total + null_size;
-    double total_2 = null_posterior_total + 6.0;
-    double null_scale = 1.0 / total_2;
+    double null_posterior_sum = null_posterior_total + 6.0;
+    double null_scale = 1.0 / null_posterior_sum;
     double null_p = (null_posterior_p + 3.0) * null_scale;
     double full_posterior_p2 = m2 + x2;
     double full_p2 = (full_posterior_p2 + 3.0) * full_scale;
-    double null_posterior_s = b + null_count_2;
+    double null_posterior_s = b + null_count_s;
     double null_s = (null_posterior_s + 3.0) * null_scale;
     double full_posterior_p3 = m3 + x3;
     double full_p3 = (full_posterior_p3 + 3.0) * full_scale;
@@ -1153,71 +1201,74 @@ SYMPRIOR_INLINE double log_bf01_given_row(
         + symprior_log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
         + symprior_log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     );
-    double total_3 = a + 3.0;
-    double total_4 = null_prior_total + 6.0;
-    double total_5 = b + 3.0;
-    double total_6 = null_posterior_total + 3.0;
-    double total_7 = null_prior_total + 3.0;
+    double null_prior_p = a + 3.0;
+    double null_prior_sum = null_prior_total + 6.0;
+    double null_prior_s = b + 3.0;
+    double null_posterior_centre = null_posterior_total + 3.0;
+    double null_prior_centre = null_prior_total + 3.0;
     double null_occam = (
-        symprior_log_ratio(a - 0.5, total_3, null_p * (total_4 / total_3))
-        + symprior_log_ratio(b - 0.5, total_5, null_s * (total_4 / total_5))
-        + symprior_log_ratio(null_posterior_total - 0.5, total_6, total_2 / total_6)
-        - symprior_log_ratio(null_prior_total - 0.5, total_7, total_4 / total_7)
-        + 0.5 * symprior_fast_log(total_4 * null_scale)
+        symprior_log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+        + symprior_log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + symprior_log_ratio(null_posterior_total - 0.5, null_posterior_centre,
+        null_posterior_sum / null_posterior_centre) - symprior_log_ratio(null_prior_total - 0.5,
+        null_prior_centre, null_prior_sum / null_prior_centre)
     );
-    double total_8 = m1 + 3.0;
-    double total_9 = full_prior_total + 9.0;
-    double total_10 = m2 + 3.0;
-    double total_11 = m3 + 3.0;
-    double total_12 = full_posterior_total + 3.0;
-    double total_13 = full_prior_total + 3.0;
+    double full_prior_p1 = m1 + 3.0;
+    double full_prior_sum = full_prior_total + 9.0;
+    double full_prior_p2 = m2 + 3.0;
+    double full_prior_p3 = m3 + 3.0;
+    double full_posterior_centre = full_posterior_total + 3.0;
+    double full_prior_centre = full_prior_total + 3.0;
     double full_occam = (
-        symprior_log_ratio(m1 - 0.5, total_8, full_p1 * (total_9 / total_8))
-        + symprior_log_ratio(m2 - 0.5, total_10, full_p2 * (total_9 / total_10))
-        + symprior_log_ratio(m3 - 0.5, total_11, full_p3 * (total_9 / total_11))
-        + symprior_log_ratio(full_posterior_total - 0.5, total_12, total / total_12)
-        - symprior_log_ratio(full_prior_total - 0.5, total_13, total_9 / total_13)
-        + symprior_fast_log(total_9 * full_scale)
+        symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+        + symprior_log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum
+        / full_prior_p2)) + symprior_log_ratio(m3 - 0.5, full_prior_p3, full_p3
+        * (full_prior_sum / full_prior_p3)) + symprior_log_ratio(full_posterior_total - 0.5,
+        full_posterior_centre, full_posterior_sum / full_posterior_centre)
+        - symprior_log_ratio(full_prior_total - 0.5, full_prior_centre, full_prior_sum
+        / full_prior_centre)
     );
-    double gamma_factors = (
-        symprior_gamma_factor(a) * symprior_gamma_factor(b) *
-        symprior_gamma_factor(null_posterior_total) * symprior_gamma_factor(full_posterior_p1)
+    double gamma_factors_above = (
+        symprior_gamma_factor(a) * symprior_gamma_factor(b)
+        * symprior_gamma_factor(null_posterior_total) * symprior_gamma_factor(full_posterior_p1)
     );
-    double gamma_divisors = (
-        symprior_gamma_factor(null_posterior_p) * symprior_gamma_factor(null_posterior_s) *
-        symprior_gamma_factor(null_prior_total) * symprior_gamma_factor(m1)
+    double gamma_factors_below = (
+        symprior_gamma_factor(null_posterior_p) * symprior_gamma_factor(null_posterior_s)
+        * symprior_gamma_factor(null_prior_total) * symprior_gamma_factor(m1)
     );
-    double gamma_factors_2 = (
-        symprior_gamma_factor(full_posterior_p2) * symprior_gamma_factor(full_posterior_p3) *
-        symprior_gamma_factor(full_prior_total)
+    double gamma_factors_above_2 = (
+        symprior_gamma_factor(full_posterior_p2) * symprior_gamma_factor(full_posterior_p3)
+        * symprior_gamma_factor(full_prior_total)
     );
-    double gamma_divisors_2 = (
-        symprior_gamma_factor(m2) * symprior_gamma_factor(m3) *
-        symprior_gamma_factor(full_posterior_total)
+    double gamma_factors_below_2 = (
+        symprior_gamma_factor(m2) * symprior_gamma_factor(m3)
+        * symprior_gamma_factor(full_posterior_total)
     );
+    double sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum;
+    double sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum;
     double log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam
-        + symprior_fast_log(gamma_factors / gamma_divisors)
-        + symprior_fast_log(gamma_factors_2 / gamma_divisors_2)
+        log_likelihood_ratio + null_occam - full_occam + (symprior_fast_log(gamma_factors_above
+        / gamma_factors_below) + symprior_fast_log(gamma_factors_above_2
+        / gamma_factors_below_2)) + 0.5 * symprior_fast_log(sizes_above / sizes_below)
     );
     double value = symprior_where(full_size == 0.0, 0.0, log_bayes_factor);
     return symprior_where(valid, value, NAN);
 }
 
-double hardy_weinberg_log_bf01_given(
-    double x1, double x2, double x3, double m1, double m2, double m3, double a, double b
-)
-{
-    return log_bf01_given_row(x1, x2, x3, m1, m2, m3, a, b);
-}
-
 SYMPRIOR_CLONES
 static void log_bf01_given_each(size_t rows, const double *const *in, double *restrict out)
 {
+    const double *x1 = in[0];
+    const double *x2 = in[1];
+    const double *x3 = in[2];
+    const double *m1 = in[3];
+    const double *m2 = in[4];
+    const double *m3 = in[5];
+    const double *a = in[6];
+    const double *b = in[7];
     for (size_t row = 0; row < rows; row++)
         out[row] = log_bf01_given_row(
-            in[0][row], in[1][row], in[2][row], in[3][row], in[4][row], in[5][row], in[6][row],
-            in[7][row]
+            x1[row], x2[row], x3[row], m1[row], m2[row], m3[row], a[row], b[row]
         );
 }
 
@@ -1226,34 +1277,36 @@ static void log_bf01_given_shared(
     size_t rows, const double *const *in, double *restrict out
 )
 {
+    const double *x1 = in[0];
+    const double *x2 = in[1];
+    const double *x3 = in[2];
+    const double m1 = in[3][0];
+    const double m2 = in[4][0];
+    const double m3 = in[5][0];
+    const double a = in[6][0];
+    const double b = in[7][0];
     for (size_t row = 0; row < rows; row++)
-        out[row] = log_bf01_given_row(
-            in[0][row], in[1][row], in[2][row], in[3][0], in[4][0], in[5][0], in[6][0], in[7][0]
-        );
+        out[row] = log_bf01_given_row(x1[row], x2[row], x3[row], m1, m2, m3, a, b);
 }
 
-/* The value at zero counts, then each look-up table's step at a position.
- *
- * table_position is the model's table position.
- */
+/* The value at zero counts, then each look-up table's step at a position. */
 SYMPRIOR_INLINE void log_bf01_given_steps(
-    double table_position, double m1, double m2, double m3, double a, double b, double *out
+    double position, double m1, double m2, double m3, double a, double b, double *out
 )
 {
     int valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (a > 0.0) & (b > 0.0) & (m1 < 1e+70)
-        & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70)
-        & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70)
+        (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70)
+        & (m2 > 1e-70) & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70)
     );
-    double step = symprior_log(a + table_position);
-    double step_2 = symprior_log(b + table_position);
+    double step = symprior_log(a + position);
+    double step_2 = symprior_log(b + position);
     double step_3 = (
-        symprior_log((m1 + m2 + m3 + table_position) / ((a + b + 2.0 * table_position) * (a + b
-        + (2.0 * table_position + 1.0))))
+        symprior_log((m1 + m2 + m3 + position) / ((a + b + 2.0 * position) * (a + b + (2.0
+        * position + 1.0))))
     );
-    double step_4 = symprior_log(1.0 / (m1 + table_position));
-    double step_5 = symprior_log(2.0 / (m2 + table_position));
-    double step_6 = symprior_log(1.0 / (m3 + table_position));
+    double step_4 = symprior_log(1.0 / (m1 + position));
+    double step_5 = symprior_log(2.0 / (m2 + position));
+    double step_6 = symprior_log(1.0 / (m3 + position));
     out[0] = symprior_where(valid, 0.0, NAN);
     out[1] = symprior_where(valid, step, NAN);
     out[2] = symprior_where(valid, step_2, NAN);
@@ -1265,7 +1318,7 @@ SYMPRIOR_INLINE void log_bf01_given_steps(
 
 /* The row's index into each look-up table. */
 SYMPRIOR_INLINE void log_bf01_given_indices(
-    int64_t x1, int64_t x2, int64_t x3, int64_t *out
+    uint64_t x1, uint64_t x2, uint64_t x3, uint64_t *out
 )
 {
     out[0] = 2 * x1 + x2;
@@ -1287,29 +1340,35 @@ static void log_bf01_given_steps_at(
     );
 }
 
+SYMPRIOR_CLONES
 static int log_bf01_given_look_up(
-    const symprior_tables *tables, size_t rows, const double *const *in,
-    double *restrict out
+    symprior_tables tables, size_t rows, const double *const *in, double *restrict out
 )
 {
-    const int64_t length = tables->length;
+    const double *x1 = in[0];
+    const double *x2 = in[1];
+    const double *x3 = in[2];
     for (size_t row = 0; row < rows; row++) {
-        const int64_t count[] = {
-            symprior_whole(in[0][row]), symprior_whole(in[1][row]), symprior_whole(in[2][row])
+        SYMPRIOR_PREFETCH(&x1[row]);
+        SYMPRIOR_PREFETCH(&x2[row]);
+        SYMPRIOR_PREFETCH(&x3[row]);
+        const uint64_t counts[] = {
+            symprior_whole(x1[row]), symprior_whole(x2[row]), symprior_whole(x3[row])
         };
-        int64_t index[6];
-        log_bf01_given_indices(count[0], count[1], count[2], index);
-        uint64_t bits = (uint64_t)((
-            count[0] | count[1] | count[2] | index[0] | index[1] | index[2] | index[3] | index[4]
-            | index[5]
-        ));
-        if (bits >= (uint64_t)length) return 0;
-        uint64_t total = (
-            tables->entries[0 * length + index[0]] + tables->entries[1 * length + index[1]]
-            + tables->entries[2 * length + index[2]] + tables->entries[3 * length + index[3]]
-            + tables->entries[4 * length + index[4]] + tables->entries[5 * length + index[5]]
+        uint64_t indices[6];
+        log_bf01_given_indices(counts[0], counts[1], counts[2], indices);
+        uint64_t bits = (
+            counts[0] | counts[1] | counts[2] | indices[0] | indices[1] | indices[2] | indices[3]
+            | indices[4] | indices[5]
         );
-        out[row] = tables->offset + tables->unit * (double)(int64_t)total;
+        if (bits >= tables.length) return 0;
+        uint64_t sum = (
+            tables.entries[0 * SYMPRIOR_STRIDE + indices[0]] + tables.entries[1 * SYMPRIOR_STRIDE
+            + indices[1]] + tables.entries[2 * SYMPRIOR_STRIDE + indices[2]]
+            + tables.entries[3 * SYMPRIOR_STRIDE + indices[3]] + tables.entries[4 * SYMPRIOR_STRIDE
+            + indices[4]] + tables.entries[5 * SYMPRIOR_STRIDE + indices[5]]
+        );
+        out[row] = tables.offset + tables.unit * (double)(int64_t)sum;
     }
     return 1;
 }
@@ -1331,8 +1390,15 @@ void hardy_weinberg_log_bf01_given_array(
         {m3, m3_step}, {a, a_step}, {b, b_step}
     };
     double buffer[8][SYMPRIOR_BLOCK];
-    const double *symprior_in[8];
-    symprior_run(&kernel, rows, columns, buffer, symprior_in, out);
+    const double *in[8];
+    symprior_run(&kernel, rows, columns, buffer, in, out);
+}
+
+double hardy_weinberg_log_bf01_given(
+    double x1, double x2, double x3, double m1, double m2, double m3, double a, double b
+)
+{
+    return log_bf01_given_row(x1, x2, x3, m1, m2, m3, a, b);
 }
 
 SYMPRIOR_INLINE void hyperparameters_given_row(double a, double b, double *out)
@@ -1340,11 +1406,6 @@ SYMPRIOR_INLINE void hyperparameters_given_row(double a, double b, double *out)
     int valid = (a > 0.0) & (b > 0.0) & (a < INFINITY) & (b < INFINITY);
     out[0] = symprior_where(valid, a, NAN);
     out[1] = symprior_where(valid, b, NAN);
-}
-
-void hardy_weinberg_hyperparameters_given(double a, double b, double *out)
-{
-    hyperparameters_given_row(a, b, out);
 }
 
 void hardy_weinberg_hyperparameters_given_array(
@@ -1356,6 +1417,11 @@ void hardy_weinberg_hyperparameters_given_array(
         hyperparameters_given_row(
             a[(ptrdiff_t)row * a_step], b[(ptrdiff_t)row * b_step], out + row * 2
         );
+}
+
+void hardy_weinberg_hyperparameters_given(double a, double b, double *out)
+{
+    hyperparameters_given_row(a, b, out);
 }
 
 SYMPRIOR_INLINE double log_prior_given_row(double p, double a, double b)
@@ -1370,11 +1436,6 @@ SYMPRIOR_INLINE double log_prior_given_row(double p, double a, double b)
     return symprior_where(valid, value, NAN);
 }
 
-double hardy_weinberg_log_prior_given(double p, double a, double b)
-{
-    return log_prior_given_row(p, a, b);
-}
-
 void hardy_weinberg_log_prior_given_array(
     size_t rows, const double *p, ptrdiff_t p_step, const double *a, ptrdiff_t a_step,
     const double *b, ptrdiff_t b_step, double *out
@@ -1384,6 +1445,11 @@ void hardy_weinberg_log_prior_given_array(
         out[row] = log_prior_given_row(
             p[(ptrdiff_t)row * p_step], a[(ptrdiff_t)row * a_step], b[(ptrdiff_t)row * b_step]
         );
+}
+
+double hardy_weinberg_log_prior_given(double p, double a, double b)
+{
+    return log_prior_given_row(p, a, b);
 }
 
 SYMPRIOR_INLINE void kl_projection_row(double p1, double p2, double p3, double *out)
@@ -1396,11 +1462,6 @@ SYMPRIOR_INLINE void kl_projection_row(double p1, double p2, double p3, double *
     out[0] = symprior_where(valid, p, NAN);
 }
 
-void hardy_weinberg_kl_projection(double p1, double p2, double p3, double *out)
-{
-    kl_projection_row(p1, p2, p3, out);
-}
-
 void hardy_weinberg_kl_projection_array(
     size_t rows, const double *p1, ptrdiff_t p1_step, const double *p2, ptrdiff_t p2_step,
     const double *p3, ptrdiff_t p3_step, double *out
@@ -1411,6 +1472,11 @@ void hardy_weinberg_kl_projection_array(
             p1[(ptrdiff_t)row * p1_step], p2[(ptrdiff_t)row * p2_step],
             p3[(ptrdiff_t)row * p3_step], out + row * 1
         );
+}
+
+void hardy_weinberg_kl_projection(double p1, double p2, double p3, double *out)
+{
+    kl_projection_row(p1, p2, p3, out);
 }
 
 SYMPRIOR_INLINE void fisher_information_row(
@@ -1435,13 +1501,6 @@ SYMPRIOR_INLINE void fisher_information_row(
     out[3] = symprior_where(valid, entry_3, NAN);
 }
 
-void hardy_weinberg_fisher_information(
-    double p1, double p2, double p3, double x1, double x2, double x3, double *out
-)
-{
-    fisher_information_row(p1, p2, p3, x1, x2, x3, out);
-}
-
 void hardy_weinberg_fisher_information_array(
     size_t rows, const double *p1, ptrdiff_t p1_step, const double *p2, ptrdiff_t p2_step,
     const double *p3, ptrdiff_t p3_step, const double *x1, ptrdiff_t x1_step,
@@ -1454,4 +1513,11 @@ void hardy_weinberg_fisher_information_array(
             p3[(ptrdiff_t)row * p3_step], x1[(ptrdiff_t)row * x1_step],
             x2[(ptrdiff_t)row * x2_step], x3[(ptrdiff_t)row * x3_step], out + row * 4
         );
+}
+
+void hardy_weinberg_fisher_information(
+    double p1, double p2, double p3, double x1, double x2, double x3, double *out
+)
+{
+    fisher_information_row(p1, p2, p3, x1, x2, x3, out);
 }

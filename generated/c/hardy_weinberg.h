@@ -30,6 +30,8 @@ extern "C" {
 /* The natural log of the Bayes factor for the submodel, by uc.
  *
  *     p ~ Beta(a0, b0)
+ *     a0 = 2*m1 + m2
+ *     b0 = m2 + 2*m3
  *     B01 = 2**x2 * D(a0, b0; 2*x1 + x2, x2 + 2*x3) / D(m1, m2, m3; x1, x2, x3)
  *
  * D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
@@ -46,6 +48,8 @@ void hardy_weinberg_log_bf01_uc_array(
 /* The hyperparameters of the uc prior: a0, b0.
  *
  *     p ~ Beta(a0, b0)
+ *     a0 = 2*m1 + m2
+ *     b0 = m2 + 2*m3
  *
  * Writes 2 values to `out`, a matrix row by row.
  */
@@ -58,6 +62,8 @@ void hardy_weinberg_hyperparameters_uc_array(
 /* The log density of the uc prior; minus infinity outside its support.
  *
  *     p ~ Beta(a0, b0)
+ *     a0 = 2*m1 + m2
+ *     b0 = m2 + 2*m3
  */
 double hardy_weinberg_log_prior_uc(double p, double m1, double m2, double m3);
 void hardy_weinberg_log_prior_uc_array(
@@ -68,6 +74,8 @@ void hardy_weinberg_log_prior_uc_array(
 /* The natural log of the Bayes factor for the submodel, by jc.
  *
  *     p ~ Beta(a0, b0)
+ *     a0 = 2*m1 + m2 - 1
+ *     b0 = m2 + 2*m3 - 1
  *     B01 = 2**x2 * D(a0, b0; 2*x1 + x2, x2 + 2*x3) / D(m1, m2, m3; x1, x2, x3)
  *
  * D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
@@ -84,6 +92,8 @@ void hardy_weinberg_log_bf01_jc_array(
 /* The hyperparameters of the jc prior: a0, b0.
  *
  *     p ~ Beta(a0, b0)
+ *     a0 = 2*m1 + m2 - 1
+ *     b0 = m2 + 2*m3 - 1
  *
  * Writes 2 values to `out`, a matrix row by row.
  */
@@ -96,6 +106,8 @@ void hardy_weinberg_hyperparameters_jc_array(
 /* The log density of the jc prior; minus infinity outside its support.
  *
  *     p ~ Beta(a0, b0)
+ *     a0 = 2*m1 + m2 - 1
+ *     b0 = m2 + 2*m3 - 1
  */
 double hardy_weinberg_log_prior_jc(double p, double m1, double m2, double m3);
 void hardy_weinberg_log_prior_jc_array(
@@ -106,6 +118,9 @@ void hardy_weinberg_log_prior_jc_array(
 /* The natural log of the Bayes factor for the submodel, by klca.
  *
  *     p ~ Beta(a0, b0)
+ *     K = (2*m1*m2 + 4*m1*m3 + m2**2 + 2*m2*m3 + m2)/(2*(m1*m2 + 4*m1*m3 + m2*m3))
+ *     a0 = K*(2*m1 + m2)
+ *     b0 = K*(m2 + 2*m3)
  *     B01 = 2**x2 * D(a0, b0; 2*x1 + x2, x2 + 2*x3) / D(m1, m2, m3; x1, x2, x3)
  *
  * D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
@@ -122,6 +137,9 @@ void hardy_weinberg_log_bf01_klca_array(
 /* The hyperparameters of the klca prior: a0, b0.
  *
  *     p ~ Beta(a0, b0)
+ *     K = (2*m1*m2 + 4*m1*m3 + m2**2 + 2*m2*m3 + m2)/(2*(m1*m2 + 4*m1*m3 + m2*m3))
+ *     a0 = K*(2*m1 + m2)
+ *     b0 = K*(m2 + 2*m3)
  *
  * Writes 2 values to `out`, a matrix row by row.
  */
@@ -134,6 +152,9 @@ void hardy_weinberg_hyperparameters_klca_array(
 /* The log density of the klca prior; minus infinity outside its support.
  *
  *     p ~ Beta(a0, b0)
+ *     K = (2*m1*m2 + 4*m1*m3 + m2**2 + 2*m2*m3 + m2)/(2*(m1*m2 + 4*m1*m3 + m2*m3))
+ *     a0 = K*(2*m1 + m2)
+ *     b0 = K*(m2 + 2*m3)
  */
 double hardy_weinberg_log_prior_klca(double p, double m1, double m2, double m3);
 void hardy_weinberg_log_prior_klca_array(
@@ -144,6 +165,8 @@ void hardy_weinberg_log_prior_klca_array(
 /* The natural log of the Bayes factor for the submodel, by given.
  *
  *     p ~ Beta(a0, b0)
+ *     a0 = a
+ *     b0 = b
  *     B01 = 2**x2 * D(a0, b0; 2*x1 + x2, x2 + 2*x3) / D(m1, m2, m3; x1, x2, x3)
  *
  * D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
@@ -161,6 +184,8 @@ void hardy_weinberg_log_bf01_given_array(
 /* The hyperparameters of the given prior: a0, b0.
  *
  *     p ~ Beta(a0, b0)
+ *     a0 = a
+ *     b0 = b
  *
  * Writes 2 values to `out`, a matrix row by row.
  */
@@ -173,6 +198,8 @@ void hardy_weinberg_hyperparameters_given_array(
 /* The log density of the given prior; minus infinity outside its support.
  *
  *     p ~ Beta(a0, b0)
+ *     a0 = a
+ *     b0 = b
  */
 double hardy_weinberg_log_prior_given(double p, double a, double b);
 void hardy_weinberg_log_prior_given_array(

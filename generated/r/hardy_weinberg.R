@@ -15,6 +15,8 @@
 # The natural log of the Bayes factor for the submodel, by uc.
 #
 #     p ~ Beta(a0, b0)
+#     a0 = 2*m1 + m2
+#     b0 = m2 + 2*m3
 #     B01 = 2**x2 * D(a0, b0; 2*x1 + x2, x2 + 2*x3) / D(m1, m2, m3; x1, x2, x3)
 #
 # D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
@@ -23,30 +25,30 @@ log_bf01_uc <- function(x1, x2, x3, m1, m2, m3) {
     a0 <- 2.0 * m1 + m2
     b0 <- m2 + 2.0 * m3
     valid <- (
-      (x1 >= 0.0) & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0)
-      & (floor(x3) == x3) & (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (x1 < 1e+70) & (x2 < 1e+70)
-      & (x3 < 1e+70) & (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70)
-      & (m3 > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70)
+      (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
+      & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0)
+      & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3)
+      & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
     )
     full_size <- x1 + x2 + x3
     full_posterior_p1 <- m1 + x1
     full_prior_total <- m1 + m2 + m3
     full_posterior_total <- full_prior_total + full_size
-    total <- full_posterior_total + 9.0
-    full_scale <- 1.0 / total
+    full_posterior_sum <- full_posterior_total + 9.0
+    full_scale <- 1.0 / full_posterior_sum
     full_p1 <- (full_posterior_p1 + 3.0) * full_scale
-    null_count <- 2.0 * x1 + x2
-    null_posterior_p <- a0 + null_count
+    null_count_p <- 2.0 * x1 + x2
+    null_posterior_p <- a0 + null_count_p
     null_prior_total <- a0 + b0
-    null_count_2 <- x2 + 2.0 * x3
-    null_size <- null_count + null_count_2
+    null_count_s <- x2 + 2.0 * x3
+    null_size <- null_count_p + null_count_s
     null_posterior_total <- null_prior_total + null_size
-    total_2 <- null_posterior_total + 6.0
-    null_scale <- 1.0 / total_2
+    null_posterior_sum <- null_posterior_total + 6.0
+    null_scale <- 1.0 / null_posterior_sum
     null_p <- (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 <- m2 + x2
     full_p2 <- (full_posterior_p2 + 3.0) * full_scale
-    null_posterior_s <- b0 + null_count_2
+    null_posterior_s <- b0 + null_count_s
     null_s <- (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 <- m3 + x3
     full_p3 <- (full_posterior_p3 + 3.0) * full_scale
@@ -55,51 +57,54 @@ log_bf01_uc <- function(x1, x2, x3, m1, m2, m3) {
       + .symprior_log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
       + .symprior_log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     )
-    total_3 <- a0 + 3.0
-    total_4 <- null_prior_total + 6.0
-    total_5 <- b0 + 3.0
-    total_6 <- null_posterior_total + 3.0
-    total_7 <- null_prior_total + 3.0
+    null_prior_p <- a0 + 3.0
+    null_prior_sum <- null_prior_total + 6.0
+    null_prior_s <- b0 + 3.0
+    null_posterior_centre <- null_posterior_total + 3.0
+    null_prior_centre <- null_prior_total + 3.0
     null_occam <- (
-      .symprior_log_ratio(a0 - 0.5, total_3, null_p * (total_4 / total_3))
-      + .symprior_log_ratio(b0 - 0.5, total_5, null_s * (total_4 / total_5))
-      + .symprior_log_ratio(null_posterior_total - 0.5, total_6, total_2 / total_6)
-      - .symprior_log_ratio(null_prior_total - 0.5, total_7, total_4 / total_7)
-      + 0.5 * log(total_4 * null_scale)
+      .symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+      + .symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+      + .symprior_log_ratio(null_posterior_total - 0.5, null_posterior_centre,
+      null_posterior_sum / null_posterior_centre) - .symprior_log_ratio(null_prior_total - 0.5,
+      null_prior_centre, null_prior_sum / null_prior_centre)
     )
-    total_8 <- m1 + 3.0
-    total_9 <- full_prior_total + 9.0
-    total_10 <- m2 + 3.0
-    total_11 <- m3 + 3.0
-    total_12 <- full_posterior_total + 3.0
-    total_13 <- full_prior_total + 3.0
+    full_prior_p1 <- m1 + 3.0
+    full_prior_sum <- full_prior_total + 9.0
+    full_prior_p2 <- m2 + 3.0
+    full_prior_p3 <- m3 + 3.0
+    full_posterior_centre <- full_posterior_total + 3.0
+    full_prior_centre <- full_prior_total + 3.0
     full_occam <- (
-      .symprior_log_ratio(m1 - 0.5, total_8, full_p1 * (total_9 / total_8))
-      + .symprior_log_ratio(m2 - 0.5, total_10, full_p2 * (total_9 / total_10))
-      + .symprior_log_ratio(m3 - 0.5, total_11, full_p3 * (total_9 / total_11))
-      + .symprior_log_ratio(full_posterior_total - 0.5, total_12, total / total_12)
-      - .symprior_log_ratio(full_prior_total - 0.5, total_13, total_9 / total_13)
-      + log(total_9 * full_scale)
+      .symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+      + .symprior_log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
+      + .symprior_log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
+      + .symprior_log_ratio(full_posterior_total - 0.5, full_posterior_centre,
+      full_posterior_sum / full_posterior_centre) - .symprior_log_ratio(full_prior_total - 0.5,
+      full_prior_centre, full_prior_sum / full_prior_centre)
     )
-    gamma_factors <- (
-      .symprior_gamma_factor(a0) * .symprior_gamma_factor(b0) *
-      .symprior_gamma_factor(null_posterior_total) * .symprior_gamma_factor(full_posterior_p1)
+    gamma_factors_above <- (
+      .symprior_gamma_factor(a0) * .symprior_gamma_factor(b0)
+      * .symprior_gamma_factor(null_posterior_total) * .symprior_gamma_factor(full_posterior_p1)
     )
-    gamma_divisors <- (
-      .symprior_gamma_factor(null_posterior_p) * .symprior_gamma_factor(null_posterior_s) *
-      .symprior_gamma_factor(null_prior_total) * .symprior_gamma_factor(m1)
+    gamma_factors_below <- (
+      .symprior_gamma_factor(null_posterior_p) * .symprior_gamma_factor(null_posterior_s)
+      * .symprior_gamma_factor(null_prior_total) * .symprior_gamma_factor(m1)
     )
-    gamma_factors_2 <- (
-      .symprior_gamma_factor(full_posterior_p2) * .symprior_gamma_factor(full_posterior_p3) *
-      .symprior_gamma_factor(full_prior_total)
+    gamma_factors_above_2 <- (
+      .symprior_gamma_factor(full_posterior_p2) * .symprior_gamma_factor(full_posterior_p3)
+      * .symprior_gamma_factor(full_prior_total)
     )
-    gamma_divisors_2 <- (
-      .symprior_gamma_factor(m2) * .symprior_gamma_factor(m3) *
-      .symprior_gamma_factor(full_posterior_total)
+    gamma_factors_below_2 <- (
+      .symprior_gamma_factor(m2) * .symprior_gamma_factor(m3)
+      * .symprior_gamma_factor(full_posterior_total)
     )
+    sizes_above <- null_prior_sum * full_posterior_sum * full_posterior_sum
+    sizes_below <- null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor <- (
-      log_likelihood_ratio + null_occam - full_occam + log(gamma_factors / gamma_divisors)
-      + log(gamma_factors_2 / gamma_divisors_2)
+      log_likelihood_ratio + null_occam - full_occam + (log(gamma_factors_above
+      / gamma_factors_below) + log(gamma_factors_above_2 / gamma_factors_below_2))
+      + 0.5 * log(sizes_above / sizes_below)
     )
     value <- .symprior_where(full_size == 0.0, 0.0, log_bayes_factor)
     list(.symprior_where(valid, value, NaN))
@@ -109,6 +114,8 @@ log_bf01_uc <- function(x1, x2, x3, m1, m2, m3) {
 # The hyperparameters of the uc prior: a0, b0.
 #
 #     p ~ Beta(a0, b0)
+#     a0 = 2*m1 + m2
+#     b0 = m2 + 2*m3
 hyperparameters_uc <- function(m1, m2, m3) {
   .symprior_vector(environment(), {
     valid <- (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (m1 < Inf) & (m2 < Inf) & (m3 < Inf)
@@ -121,6 +128,8 @@ hyperparameters_uc <- function(m1, m2, m3) {
 # The log density of the uc prior; minus infinity outside its support.
 #
 #     p ~ Beta(a0, b0)
+#     a0 = 2*m1 + m2
+#     b0 = m2 + 2*m3
 log_prior_uc <- function(p, m1, m2, m3) {
   .symprior_number(environment(), {
     valid <- (
@@ -142,6 +151,8 @@ log_prior_uc <- function(p, m1, m2, m3) {
 # The natural log of the Bayes factor for the submodel, by jc.
 #
 #     p ~ Beta(a0, b0)
+#     a0 = 2*m1 + m2 - 1
+#     b0 = m2 + 2*m3 - 1
 #     B01 = 2**x2 * D(a0, b0; 2*x1 + x2, x2 + 2*x3) / D(m1, m2, m3; x1, x2, x3)
 #
 # D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
@@ -151,32 +162,32 @@ log_bf01_jc <- function(x1, x2, x3, m1, m2, m3) {
     a0 <- 2.0 * m1 + m2 - 1.0
     b0 <- m2 + 2.0 * m3 - 1.0
     valid <- (
-      (x1 >= 0.0) & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0)
-      & (floor(x3) == x3) & (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0)
-      & (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
-      & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0) & (x1 < 1e+70)
-      & (x2 < 1e+70) & (x3 < 1e+70) & (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70)
-      & (m2 > 1e-70) & (m3 > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70)
+      (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
+      & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0) & (m1 < 1e+70)
+      & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70) & (a0 > 1e-70)
+      & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0) & (floor(x1) == x1)
+      & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3) & (x1 < 1e+70)
+      & (x2 < 1e+70) & (x3 < 1e+70)
     )
     full_size <- x1 + x2 + x3
     full_posterior_p1 <- m1 + x1
     full_prior_total <- m1 + m2 + m3
     full_posterior_total <- full_prior_total + full_size
-    total <- full_posterior_total + 9.0
-    full_scale <- 1.0 / total
+    full_posterior_sum <- full_posterior_total + 9.0
+    full_scale <- 1.0 / full_posterior_sum
     full_p1 <- (full_posterior_p1 + 3.0) * full_scale
-    null_count <- 2.0 * x1 + x2
-    null_posterior_p <- a0 + null_count
+    null_count_p <- 2.0 * x1 + x2
+    null_posterior_p <- a0 + null_count_p
     null_prior_total <- a0 + b0
-    null_count_2 <- x2 + 2.0 * x3
-    null_size <- null_count + null_count_2
+    null_count_s <- x2 + 2.0 * x3
+    null_size <- null_count_p + null_count_s
     null_posterior_total <- null_prior_total + null_size
-    total_2 <- null_posterior_total + 6.0
-    null_scale <- 1.0 / total_2
+    null_posterior_sum <- null_posterior_total + 6.0
+    null_scale <- 1.0 / null_posterior_sum
     null_p <- (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 <- m2 + x2
     full_p2 <- (full_posterior_p2 + 3.0) * full_scale
-    null_posterior_s <- b0 + null_count_2
+    null_posterior_s <- b0 + null_count_s
     null_s <- (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 <- m3 + x3
     full_p3 <- (full_posterior_p3 + 3.0) * full_scale
@@ -185,51 +196,54 @@ log_bf01_jc <- function(x1, x2, x3, m1, m2, m3) {
       + .symprior_log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
       + .symprior_log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     )
-    total_3 <- a0 + 3.0
-    total_4 <- null_prior_total + 6.0
-    total_5 <- b0 + 3.0
-    total_6 <- null_posterior_total + 3.0
-    total_7 <- null_prior_total + 3.0
+    null_prior_p <- a0 + 3.0
+    null_prior_sum <- null_prior_total + 6.0
+    null_prior_s <- b0 + 3.0
+    null_posterior_centre <- null_posterior_total + 3.0
+    null_prior_centre <- null_prior_total + 3.0
     null_occam <- (
-      .symprior_log_ratio(a0 - 0.5, total_3, null_p * (total_4 / total_3))
-      + .symprior_log_ratio(b0 - 0.5, total_5, null_s * (total_4 / total_5))
-      + .symprior_log_ratio(null_posterior_total - 0.5, total_6, total_2 / total_6)
-      - .symprior_log_ratio(null_prior_total - 0.5, total_7, total_4 / total_7)
-      + 0.5 * log(total_4 * null_scale)
+      .symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+      + .symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+      + .symprior_log_ratio(null_posterior_total - 0.5, null_posterior_centre,
+      null_posterior_sum / null_posterior_centre) - .symprior_log_ratio(null_prior_total - 0.5,
+      null_prior_centre, null_prior_sum / null_prior_centre)
     )
-    total_8 <- m1 + 3.0
-    total_9 <- full_prior_total + 9.0
-    total_10 <- m2 + 3.0
-    total_11 <- m3 + 3.0
-    total_12 <- full_posterior_total + 3.0
-    total_13 <- full_prior_total + 3.0
+    full_prior_p1 <- m1 + 3.0
+    full_prior_sum <- full_prior_total + 9.0
+    full_prior_p2 <- m2 + 3.0
+    full_prior_p3 <- m3 + 3.0
+    full_posterior_centre <- full_posterior_total + 3.0
+    full_prior_centre <- full_prior_total + 3.0
     full_occam <- (
-      .symprior_log_ratio(m1 - 0.5, total_8, full_p1 * (total_9 / total_8))
-      + .symprior_log_ratio(m2 - 0.5, total_10, full_p2 * (total_9 / total_10))
-      + .symprior_log_ratio(m3 - 0.5, total_11, full_p3 * (total_9 / total_11))
-      + .symprior_log_ratio(full_posterior_total - 0.5, total_12, total / total_12)
-      - .symprior_log_ratio(full_prior_total - 0.5, total_13, total_9 / total_13)
-      + log(total_9 * full_scale)
+      .symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+      + .symprior_log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
+      + .symprior_log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
+      + .symprior_log_ratio(full_posterior_total - 0.5, full_posterior_centre,
+      full_posterior_sum / full_posterior_centre) - .symprior_log_ratio(full_prior_total - 0.5,
+      full_prior_centre, full_prior_sum / full_prior_centre)
     )
-    gamma_factors <- (
-      .symprior_gamma_factor(a0) * .symprior_gamma_factor(b0) *
-      .symprior_gamma_factor(null_posterior_total) * .symprior_gamma_factor(full_posterior_p1)
+    gamma_factors_above <- (
+      .symprior_gamma_factor(a0) * .symprior_gamma_factor(b0)
+      * .symprior_gamma_factor(null_posterior_total) * .symprior_gamma_factor(full_posterior_p1)
     )
-    gamma_divisors <- (
-      .symprior_gamma_factor(null_posterior_p) * .symprior_gamma_factor(null_posterior_s) *
-      .symprior_gamma_factor(null_prior_total) * .symprior_gamma_factor(m1)
+    gamma_factors_below <- (
+      .symprior_gamma_factor(null_posterior_p) * .symprior_gamma_factor(null_posterior_s)
+      * .symprior_gamma_factor(null_prior_total) * .symprior_gamma_factor(m1)
     )
-    gamma_factors_2 <- (
-      .symprior_gamma_factor(full_posterior_p2) * .symprior_gamma_factor(full_posterior_p3) *
-      .symprior_gamma_factor(full_prior_total)
+    gamma_factors_above_2 <- (
+      .symprior_gamma_factor(full_posterior_p2) * .symprior_gamma_factor(full_posterior_p3)
+      * .symprior_gamma_factor(full_prior_total)
     )
-    gamma_divisors_2 <- (
-      .symprior_gamma_factor(m2) * .symprior_gamma_factor(m3) *
-      .symprior_gamma_factor(full_posterior_total)
+    gamma_factors_below_2 <- (
+      .symprior_gamma_factor(m2) * .symprior_gamma_factor(m3)
+      * .symprior_gamma_factor(full_posterior_total)
     )
+    sizes_above <- null_prior_sum * full_posterior_sum * full_posterior_sum
+    sizes_below <- null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor <- (
-      log_likelihood_ratio + null_occam - full_occam + log(gamma_factors / gamma_divisors)
-      + log(gamma_factors_2 / gamma_divisors_2)
+      log_likelihood_ratio + null_occam - full_occam + (log(gamma_factors_above
+      / gamma_factors_below) + log(gamma_factors_above_2 / gamma_factors_below_2))
+      + 0.5 * log(sizes_above / sizes_below)
     )
     value <- .symprior_where(full_size == 0.0, 0.0, log_bayes_factor)
     list(.symprior_where(valid, value, NaN))
@@ -239,6 +253,8 @@ log_bf01_jc <- function(x1, x2, x3, m1, m2, m3) {
 # The hyperparameters of the jc prior: a0, b0.
 #
 #     p ~ Beta(a0, b0)
+#     a0 = 2*m1 + m2 - 1
+#     b0 = m2 + 2*m3 - 1
 hyperparameters_jc <- function(m1, m2, m3) {
   .symprior_vector(environment(), {
     term <- abs(m2)
@@ -257,6 +273,8 @@ hyperparameters_jc <- function(m1, m2, m3) {
 # The log density of the jc prior; minus infinity outside its support.
 #
 #     p ~ Beta(a0, b0)
+#     a0 = 2*m1 + m2 - 1
+#     b0 = m2 + 2*m3 - 1
 log_prior_jc <- function(p, m1, m2, m3) {
   .symprior_number(environment(), {
     term <- abs(m2)
@@ -281,6 +299,9 @@ log_prior_jc <- function(p, m1, m2, m3) {
 # The natural log of the Bayes factor for the submodel, by klca.
 #
 #     p ~ Beta(a0, b0)
+#     K = (2*m1*m2 + 4*m1*m3 + m2**2 + 2*m2*m3 + m2)/(2*(m1*m2 + 4*m1*m3 + m2*m3))
+#     a0 = K*(2*m1 + m2)
+#     b0 = K*(m2 + 2*m3)
 #     B01 = 2**x2 * D(a0, b0; 2*x1 + x2, x2 + 2*x3) / D(m1, m2, m3; x1, x2, x3)
 #
 # D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
@@ -294,30 +315,30 @@ log_bf01_klca <- function(x1, x2, x3, m1, m2, m3) {
     a0 <- K * (2.0 * m1 + m2)
     b0 <- K * (m2 + 2.0 * m3)
     valid <- (
-      (x1 >= 0.0) & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0)
-      & (floor(x3) == x3) & (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (x1 < 1e+70) & (x2 < 1e+70)
-      & (x3 < 1e+70) & (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70)
-      & (m3 > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70)
+      (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
+      & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0)
+      & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3)
+      & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
     )
     full_size <- x1 + x2 + x3
     full_posterior_p1 <- m1 + x1
     full_prior_total <- m1 + m2 + m3
     full_posterior_total <- full_prior_total + full_size
-    total <- full_posterior_total + 9.0
-    full_scale <- 1.0 / total
+    full_posterior_sum <- full_posterior_total + 9.0
+    full_scale <- 1.0 / full_posterior_sum
     full_p1 <- (full_posterior_p1 + 3.0) * full_scale
-    null_count <- 2.0 * x1 + x2
-    null_posterior_p <- a0 + null_count
+    null_count_p <- 2.0 * x1 + x2
+    null_posterior_p <- a0 + null_count_p
     null_prior_total <- a0 + b0
-    null_count_2 <- x2 + 2.0 * x3
-    null_size <- null_count + null_count_2
+    null_count_s <- x2 + 2.0 * x3
+    null_size <- null_count_p + null_count_s
     null_posterior_total <- null_prior_total + null_size
-    total_2 <- null_posterior_total + 6.0
-    null_scale <- 1.0 / total_2
+    null_posterior_sum <- null_posterior_total + 6.0
+    null_scale <- 1.0 / null_posterior_sum
     null_p <- (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 <- m2 + x2
     full_p2 <- (full_posterior_p2 + 3.0) * full_scale
-    null_posterior_s <- b0 + null_count_2
+    null_posterior_s <- b0 + null_count_s
     null_s <- (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 <- m3 + x3
     full_p3 <- (full_posterior_p3 + 3.0) * full_scale
@@ -326,51 +347,54 @@ log_bf01_klca <- function(x1, x2, x3, m1, m2, m3) {
       + .symprior_log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
       + .symprior_log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     )
-    total_3 <- a0 + 3.0
-    total_4 <- null_prior_total + 6.0
-    total_5 <- b0 + 3.0
-    total_6 <- null_posterior_total + 3.0
-    total_7 <- null_prior_total + 3.0
+    null_prior_p <- a0 + 3.0
+    null_prior_sum <- null_prior_total + 6.0
+    null_prior_s <- b0 + 3.0
+    null_posterior_centre <- null_posterior_total + 3.0
+    null_prior_centre <- null_prior_total + 3.0
     null_occam <- (
-      .symprior_log_ratio(a0 - 0.5, total_3, null_p * (total_4 / total_3))
-      + .symprior_log_ratio(b0 - 0.5, total_5, null_s * (total_4 / total_5))
-      + .symprior_log_ratio(null_posterior_total - 0.5, total_6, total_2 / total_6)
-      - .symprior_log_ratio(null_prior_total - 0.5, total_7, total_4 / total_7)
-      + 0.5 * log(total_4 * null_scale)
+      .symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+      + .symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+      + .symprior_log_ratio(null_posterior_total - 0.5, null_posterior_centre,
+      null_posterior_sum / null_posterior_centre) - .symprior_log_ratio(null_prior_total - 0.5,
+      null_prior_centre, null_prior_sum / null_prior_centre)
     )
-    total_8 <- m1 + 3.0
-    total_9 <- full_prior_total + 9.0
-    total_10 <- m2 + 3.0
-    total_11 <- m3 + 3.0
-    total_12 <- full_posterior_total + 3.0
-    total_13 <- full_prior_total + 3.0
+    full_prior_p1 <- m1 + 3.0
+    full_prior_sum <- full_prior_total + 9.0
+    full_prior_p2 <- m2 + 3.0
+    full_prior_p3 <- m3 + 3.0
+    full_posterior_centre <- full_posterior_total + 3.0
+    full_prior_centre <- full_prior_total + 3.0
     full_occam <- (
-      .symprior_log_ratio(m1 - 0.5, total_8, full_p1 * (total_9 / total_8))
-      + .symprior_log_ratio(m2 - 0.5, total_10, full_p2 * (total_9 / total_10))
-      + .symprior_log_ratio(m3 - 0.5, total_11, full_p3 * (total_9 / total_11))
-      + .symprior_log_ratio(full_posterior_total - 0.5, total_12, total / total_12)
-      - .symprior_log_ratio(full_prior_total - 0.5, total_13, total_9 / total_13)
-      + log(total_9 * full_scale)
+      .symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+      + .symprior_log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
+      + .symprior_log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
+      + .symprior_log_ratio(full_posterior_total - 0.5, full_posterior_centre,
+      full_posterior_sum / full_posterior_centre) - .symprior_log_ratio(full_prior_total - 0.5,
+      full_prior_centre, full_prior_sum / full_prior_centre)
     )
-    gamma_factors <- (
-      .symprior_gamma_factor(a0) * .symprior_gamma_factor(b0) *
-      .symprior_gamma_factor(null_posterior_total) * .symprior_gamma_factor(full_posterior_p1)
+    gamma_factors_above <- (
+      .symprior_gamma_factor(a0) * .symprior_gamma_factor(b0)
+      * .symprior_gamma_factor(null_posterior_total) * .symprior_gamma_factor(full_posterior_p1)
     )
-    gamma_divisors <- (
-      .symprior_gamma_factor(null_posterior_p) * .symprior_gamma_factor(null_posterior_s) *
-      .symprior_gamma_factor(null_prior_total) * .symprior_gamma_factor(m1)
+    gamma_factors_below <- (
+      .symprior_gamma_factor(null_posterior_p) * .symprior_gamma_factor(null_posterior_s)
+      * .symprior_gamma_factor(null_prior_total) * .symprior_gamma_factor(m1)
     )
-    gamma_factors_2 <- (
-      .symprior_gamma_factor(full_posterior_p2) * .symprior_gamma_factor(full_posterior_p3) *
-      .symprior_gamma_factor(full_prior_total)
+    gamma_factors_above_2 <- (
+      .symprior_gamma_factor(full_posterior_p2) * .symprior_gamma_factor(full_posterior_p3)
+      * .symprior_gamma_factor(full_prior_total)
     )
-    gamma_divisors_2 <- (
-      .symprior_gamma_factor(m2) * .symprior_gamma_factor(m3) *
-      .symprior_gamma_factor(full_posterior_total)
+    gamma_factors_below_2 <- (
+      .symprior_gamma_factor(m2) * .symprior_gamma_factor(m3)
+      * .symprior_gamma_factor(full_posterior_total)
     )
+    sizes_above <- null_prior_sum * full_posterior_sum * full_posterior_sum
+    sizes_below <- null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor <- (
-      log_likelihood_ratio + null_occam - full_occam + log(gamma_factors / gamma_divisors)
-      + log(gamma_factors_2 / gamma_divisors_2)
+      log_likelihood_ratio + null_occam - full_occam + (log(gamma_factors_above
+      / gamma_factors_below) + log(gamma_factors_above_2 / gamma_factors_below_2))
+      + 0.5 * log(sizes_above / sizes_below)
     )
     value <- .symprior_where(full_size == 0.0, 0.0, log_bayes_factor)
     list(.symprior_where(valid, value, NaN))
@@ -380,6 +404,9 @@ log_bf01_klca <- function(x1, x2, x3, m1, m2, m3) {
 # The hyperparameters of the klca prior: a0, b0.
 #
 #     p ~ Beta(a0, b0)
+#     K = (2*m1*m2 + 4*m1*m3 + m2**2 + 2*m2*m3 + m2)/(2*(m1*m2 + 4*m1*m3 + m2*m3))
+#     a0 = K*(2*m1 + m2)
+#     b0 = K*(m2 + 2*m3)
 hyperparameters_klca <- function(m1, m2, m3) {
   .symprior_vector(environment(), {
     valid <- (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (m1 < Inf) & (m2 < Inf) & (m3 < Inf)
@@ -397,6 +424,9 @@ hyperparameters_klca <- function(m1, m2, m3) {
 # The log density of the klca prior; minus infinity outside its support.
 #
 #     p ~ Beta(a0, b0)
+#     K = (2*m1*m2 + 4*m1*m3 + m2**2 + 2*m2*m3 + m2)/(2*(m1*m2 + 4*m1*m3 + m2*m3))
+#     a0 = K*(2*m1 + m2)
+#     b0 = K*(m2 + 2*m3)
 log_prior_klca <- function(p, m1, m2, m3) {
   .symprior_number(environment(), {
     valid <- (
@@ -423,37 +453,38 @@ log_prior_klca <- function(p, m1, m2, m3) {
 # The natural log of the Bayes factor for the submodel, by given.
 #
 #     p ~ Beta(a0, b0)
+#     a0 = a
+#     b0 = b
 #     B01 = 2**x2 * D(a0, b0; 2*x1 + x2, x2 + 2*x3) / D(m1, m2, m3; x1, x2, x3)
 #
 # D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
 log_bf01_given <- function(x1, x2, x3, m1, m2, m3, a, b) {
   .symprior_number(environment(), {
     valid <- (
-      (x1 >= 0.0) & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0)
-      & (floor(x3) == x3) & (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (a > 0.0) & (b > 0.0)
-      & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70) & (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70)
-      & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70) & (a > 1e-70)
-      & (b > 1e-70)
+      (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70)
+      & (m2 > 1e-70) & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (x1 >= 0.0)
+      & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3)
+      & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
     )
     full_size <- x1 + x2 + x3
     full_posterior_p1 <- m1 + x1
     full_prior_total <- m1 + m2 + m3
     full_posterior_total <- full_prior_total + full_size
-    total <- full_posterior_total + 9.0
-    full_scale <- 1.0 / total
+    full_posterior_sum <- full_posterior_total + 9.0
+    full_scale <- 1.0 / full_posterior_sum
     full_p1 <- (full_posterior_p1 + 3.0) * full_scale
-    null_count <- 2.0 * x1 + x2
-    null_posterior_p <- a + null_count
+    null_count_p <- 2.0 * x1 + x2
+    null_posterior_p <- a + null_count_p
     null_prior_total <- a + b
-    null_count_2 <- x2 + 2.0 * x3
-    null_size <- null_count + null_count_2
+    null_count_s <- x2 + 2.0 * x3
+    null_size <- null_count_p + null_count_s
     null_posterior_total <- null_prior_total + null_size
-    total_2 <- null_posterior_total + 6.0
-    null_scale <- 1.0 / total_2
+    null_posterior_sum <- null_posterior_total + 6.0
+    null_scale <- 1.0 / null_posterior_sum
     null_p <- (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 <- m2 + x2
     full_p2 <- (full_posterior_p2 + 3.0) * full_scale
-    null_posterior_s <- b + null_count_2
+    null_posterior_s <- b + null_count_s
     null_s <- (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 <- m3 + x3
     full_p3 <- (full_posterior_p3 + 3.0) * full_scale
@@ -462,51 +493,54 @@ log_bf01_given <- function(x1, x2, x3, m1, m2, m3, a, b) {
       + .symprior_log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
       + .symprior_log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     )
-    total_3 <- a + 3.0
-    total_4 <- null_prior_total + 6.0
-    total_5 <- b + 3.0
-    total_6 <- null_posterior_total + 3.0
-    total_7 <- null_prior_total + 3.0
+    null_prior_p <- a + 3.0
+    null_prior_sum <- null_prior_total + 6.0
+    null_prior_s <- b + 3.0
+    null_posterior_centre <- null_posterior_total + 3.0
+    null_prior_centre <- null_prior_total + 3.0
     null_occam <- (
-      .symprior_log_ratio(a - 0.5, total_3, null_p * (total_4 / total_3))
-      + .symprior_log_ratio(b - 0.5, total_5, null_s * (total_4 / total_5))
-      + .symprior_log_ratio(null_posterior_total - 0.5, total_6, total_2 / total_6)
-      - .symprior_log_ratio(null_prior_total - 0.5, total_7, total_4 / total_7)
-      + 0.5 * log(total_4 * null_scale)
+      .symprior_log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+      + .symprior_log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+      + .symprior_log_ratio(null_posterior_total - 0.5, null_posterior_centre,
+      null_posterior_sum / null_posterior_centre) - .symprior_log_ratio(null_prior_total - 0.5,
+      null_prior_centre, null_prior_sum / null_prior_centre)
     )
-    total_8 <- m1 + 3.0
-    total_9 <- full_prior_total + 9.0
-    total_10 <- m2 + 3.0
-    total_11 <- m3 + 3.0
-    total_12 <- full_posterior_total + 3.0
-    total_13 <- full_prior_total + 3.0
+    full_prior_p1 <- m1 + 3.0
+    full_prior_sum <- full_prior_total + 9.0
+    full_prior_p2 <- m2 + 3.0
+    full_prior_p3 <- m3 + 3.0
+    full_posterior_centre <- full_posterior_total + 3.0
+    full_prior_centre <- full_prior_total + 3.0
     full_occam <- (
-      .symprior_log_ratio(m1 - 0.5, total_8, full_p1 * (total_9 / total_8))
-      + .symprior_log_ratio(m2 - 0.5, total_10, full_p2 * (total_9 / total_10))
-      + .symprior_log_ratio(m3 - 0.5, total_11, full_p3 * (total_9 / total_11))
-      + .symprior_log_ratio(full_posterior_total - 0.5, total_12, total / total_12)
-      - .symprior_log_ratio(full_prior_total - 0.5, total_13, total_9 / total_13)
-      + log(total_9 * full_scale)
+      .symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+      + .symprior_log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
+      + .symprior_log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
+      + .symprior_log_ratio(full_posterior_total - 0.5, full_posterior_centre,
+      full_posterior_sum / full_posterior_centre) - .symprior_log_ratio(full_prior_total - 0.5,
+      full_prior_centre, full_prior_sum / full_prior_centre)
     )
-    gamma_factors <- (
-      .symprior_gamma_factor(a) * .symprior_gamma_factor(b) *
-      .symprior_gamma_factor(null_posterior_total) * .symprior_gamma_factor(full_posterior_p1)
+    gamma_factors_above <- (
+      .symprior_gamma_factor(a) * .symprior_gamma_factor(b)
+      * .symprior_gamma_factor(null_posterior_total) * .symprior_gamma_factor(full_posterior_p1)
     )
-    gamma_divisors <- (
-      .symprior_gamma_factor(null_posterior_p) * .symprior_gamma_factor(null_posterior_s) *
-      .symprior_gamma_factor(null_prior_total) * .symprior_gamma_factor(m1)
+    gamma_factors_below <- (
+      .symprior_gamma_factor(null_posterior_p) * .symprior_gamma_factor(null_posterior_s)
+      * .symprior_gamma_factor(null_prior_total) * .symprior_gamma_factor(m1)
     )
-    gamma_factors_2 <- (
-      .symprior_gamma_factor(full_posterior_p2) * .symprior_gamma_factor(full_posterior_p3) *
-      .symprior_gamma_factor(full_prior_total)
+    gamma_factors_above_2 <- (
+      .symprior_gamma_factor(full_posterior_p2) * .symprior_gamma_factor(full_posterior_p3)
+      * .symprior_gamma_factor(full_prior_total)
     )
-    gamma_divisors_2 <- (
-      .symprior_gamma_factor(m2) * .symprior_gamma_factor(m3) *
-      .symprior_gamma_factor(full_posterior_total)
+    gamma_factors_below_2 <- (
+      .symprior_gamma_factor(m2) * .symprior_gamma_factor(m3)
+      * .symprior_gamma_factor(full_posterior_total)
     )
+    sizes_above <- null_prior_sum * full_posterior_sum * full_posterior_sum
+    sizes_below <- null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor <- (
-      log_likelihood_ratio + null_occam - full_occam + log(gamma_factors / gamma_divisors)
-      + log(gamma_factors_2 / gamma_divisors_2)
+      log_likelihood_ratio + null_occam - full_occam + (log(gamma_factors_above
+      / gamma_factors_below) + log(gamma_factors_above_2 / gamma_factors_below_2))
+      + 0.5 * log(sizes_above / sizes_below)
     )
     value <- .symprior_where(full_size == 0.0, 0.0, log_bayes_factor)
     list(.symprior_where(valid, value, NaN))
@@ -516,6 +550,8 @@ log_bf01_given <- function(x1, x2, x3, m1, m2, m3, a, b) {
 # The hyperparameters of the given prior: a0, b0.
 #
 #     p ~ Beta(a0, b0)
+#     a0 = a
+#     b0 = b
 hyperparameters_given <- function(a, b) {
   .symprior_vector(environment(), {
     valid <- (a > 0.0) & (b > 0.0) & (a < Inf) & (b < Inf)
@@ -526,6 +562,8 @@ hyperparameters_given <- function(a, b) {
 # The log density of the given prior; minus infinity outside its support.
 #
 #     p ~ Beta(a0, b0)
+#     a0 = a
+#     b0 = b
 log_prior_given <- function(p, a, b) {
   .symprior_number(environment(), {
     valid <- (a > 0.0) & (b > 0.0) & (abs(p) < Inf) & (a < Inf) & (b < Inf)
@@ -584,17 +622,17 @@ fisher_information <- function(p1, p2, p3, x1, x2, x3) {
 # The h in (0, 1) with Gamma(z) = sqrt(2 pi) (z + 3)^(z - 1/2) exp(-z - 3) / h, for z > 0.
 .symprior_gamma_factor <- function(z) {
   w <- 1.0 / (z + 3.0)
-  series <- -0.0012660381347789557 * w + 0.003350971761479519
-  series <- series * w - 0.0028105184966017707
-  series <- series * w - 0.0009093765147004865
-  series <- series * w + 0.0019184925824620766
-  series <- series * w + 0.005271720193375454
-  series <- series * w - 0.0013293235527110359
-  series <- series * w - 0.1744019936672091
-  series <- series * w + 2.253472221963272
-  series <- series * w - 3.0833333333312125
-  series <- series * w + 0.9999999999999971
-  z * w * series
+  square <- w * w
+  odd <- 0.003350971761479519 * square - 0.0009093765147004865
+  odd <- odd * square + 0.005271720193375454
+  odd <- odd * square - 0.1744019936672091
+  odd <- odd * square - 3.0833333333312125
+  even <- -0.0012660381347789557 * square - 0.0028105184966017707
+  even <- even * square + 0.0019184925824620766
+  even <- even * square - 0.0013293235527110359
+  even <- even * square + 2.253472221963272
+  even <- even * square + 0.9999999999999971
+  z * w * (odd * w + even)
 }
 
 # x times a logarithm, with 0 log 0 = 0.

@@ -66,6 +66,11 @@ class Function:
     results: tuple[Node, ...]
     valid: Node | None = None
 
+    @property
+    def roots(self) -> tuple[Node, ...]:
+        """What has to be computed, in order."""
+        return (self.valid, *self.results) if self.valid and self.results else self.results
+
 
 _NODES: WeakValueDictionary[tuple[object, ...], Node] = WeakValueDictionary()
 
@@ -96,7 +101,8 @@ def argument(name: str) -> Node:
 
 def named(label: str, node: Node) -> Node:
     """Ask for `node` to have a statement of its own, under a name like `label`."""
-    return _intern("named", (node,), label=label) if node.operands else node
+    has_name = node.operation == "named" or not node.operands
+    return node if has_name else _intern("named", (node,), label=label)
 
 
 def apply(operation: str, *operands: Operand) -> Node:

@@ -54,7 +54,7 @@ def helpers(functions: Iterable[Function], syntax: Syntax) -> list[Function]:
     found: dict[str, Function] = {}
 
     def visit(function: Function) -> None:
-        for node in ir.walk(_roots(function)):
+        for node in ir.walk(function.roots):
             name = node.operation
             if name in recipes.RECIPES and name not in syntax.functions and name not in found:
                 visit(recipes.definition(name))
@@ -72,7 +72,7 @@ def listing(function: Function, syntax: Syntax, masked: bool = True) -> Listing:
     )
     renamed = namer.keep(node.label for node in function.arguments)
     variables = {node: renamed[node.label] for node in function.arguments}
-    valid = function.valid and ir.named("valid", function.valid)
+    valid = ir.named("valid", function.valid) if function.valid and function.results else None
     results = function.results
     if valid and masked:
         results = tuple(ir.where(valid, ir.named("value", result), ir.NAN) for result in results)
@@ -118,7 +118,7 @@ def listing(function: Function, syntax: Syntax, masked: bool = True) -> Listing:
 
 def heading(function: Function, syntax: Syntax) -> Listing:
     """The names of the arguments and the summary, as in `listing`, without a body."""
-    return listing(replace(function, results=(), valid=None), syntax)
+    return listing(replace(function, results=()), syntax)
 
 
 def prose(lines: Iterable[str], syntax: Syntax) -> tuple[str, ...]:
@@ -152,7 +152,9 @@ def fill(template: str, value: str, syntax: Syntax, **fields: str) -> list[str]:
 def pack(items: Iterable[str], indent: str) -> list[str]:
     """Fill lines with items, breaking inside one only if it does not fit on a line."""
     width = WIDTH - 8 - len(indent)
-    text = " ".join(item.replace(" ", "\0") if len(item) <= width else item for item in items)
+    text = " ".join(
+        re.sub(" " if len(item) <= width else r"(?<=[-+*/&|]) ", "\0", item) for item in items
+    )
     lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
     return [indent + line.replace("\0", " ") for line in lines]
 
@@ -171,10 +173,6 @@ def indented(lines: Iterable[str], indent: str = "    ") -> list[str]:
 
 def joined(blocks: Iterable[Sequence[str]], blank_lines: int = 1) -> str:
     return ("\n" * (blank_lines + 1)).join("\n".join(block) for block in blocks)
-
-
-def _roots(function: Function) -> tuple[Node, ...]:
-    return (*function.results, function.valid) if function.valid else function.results
 
 
 def _is_trivial(node: Node) -> bool:

@@ -2,14 +2,15 @@
 
 import math
 import textwrap
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import sympy as sp
 
 from symprior.algebra.printing import text
 from symprior.codegen import ir, stabilise
+from symprior.codegen.cancel import cancel
 from symprior.codegen.ir import Function, Node
 from symprior.codegen.lower import Lowering, below
 from symprior.codegen.tables import Tables, tabulate
@@ -28,6 +29,11 @@ class Entry:
     tables: Tables | None = None
     shared: frozenset[Node] = frozenset()  # arguments that are often the same in every row
     variates: int = 0  # of a log density: how many leading arguments it is the density of
+    same_as: str = ""  # the name of an earlier function that computes the same
+
+    @property
+    def implementation(self) -> str:
+        return self.same_as or self.function.name
 
     @property
     def side(self) -> int:
@@ -40,6 +46,10 @@ class Program:
     name: str  # the user's text
     summary: tuple[str, ...]
     entries: tuple[Entry, ...]
+
+    @property
+    def distinct(self) -> list[Entry]:
+        return [entry for entry in self.entries if not entry.same_as]
 
 
 def build(formulas: Formulas) -> Program:
@@ -54,7 +64,18 @@ def build(formulas: Formulas) -> Program:
     information = formulas.fisher_information
     summary = f"The Fisher information of the observation, for {_listing(information.labels)}."
     entries.append(Entry(_formula("fisher_information", summary, information), "matrix"))
-    return Program(formulas.name, _describe(formulas), tuple(entries))
+    return Program(formulas.name, _describe(formulas), tuple(_without_repeats(entries)))
+
+
+def _without_repeats(entries: list[Entry]) -> Iterator[Entry]:
+    """Several methods often give one prior, as all do for a point null."""
+    first: dict[tuple[str, Function], str] = {}
+    for entry in entries:
+        name = entry.function.name
+        earlier = first.setdefault(
+            (entry.shape, replace(entry.function, name="", summary="")), name
+        )
+        yield entry if earlier == name else replace(entry, same_as=earlier)
 
 
 def bayes_factor_only(formulas: Formulas, method: str) -> Program:
@@ -81,18 +102,23 @@ def _bayes_factor(form: ClosedForm, lower: Lowering) -> Entry:
     arguments = tuple(map(lower, form.arguments))
     tests = _tests(form, lower, set(arguments))
     tests += [*below(stabilise.LARGEST, arguments, tests), *stabilise.within_range(form, lower)]
+    bounded = {test.operands[1] for test in tests if test.operands[0].value == stabilise.SMALLEST}
+    implied = {ir.apply("<", 0, node) for node in bounded}
+    observed, reduced = _observed(form, lower), cancel(form, lower)
+    # Tests on the prior go first, so that they combine once and not in every row.
+    tests.sort(key=lambda test: not observed.isdisjoint(ir.walk([test])))
     function = Function(
         _name("log_bf01", form),
         f"The natural log of the Bayes factor for the submodel, by {form.method}.\n\n"
-        f"    {_short(form.description)}\n{_bayes_factor_text(form)}",
+        f"{_prior_text(form)}\n{_bayes_factor_text(form)}",
         arguments,
-        (stabilise.log_bayes_factor(form, lower),),
-        ir.all_of(tests),
+        (stabilise.log_bayes_factor(reduced, lower),),
+        ir.all_of(test for test in tests if test not in implied),
     )
-    shared = frozenset(arguments) - _observed(form, lower)
-    return Entry(
-        function, vectorised=bool(arguments), tables=tabulate(form, lower, function), shared=shared
-    )
+    tables = tabulate(reduced, lower, function)
+    varying = observed.difference(tables.steps.arguments if tables else ())
+    shared = frozenset(arguments) - varying
+    return Entry(function, vectorised=bool(arguments), tables=tables, shared=shared)
 
 
 def _observed(form: ClosedForm, lower: Lowering) -> set[Node]:
@@ -143,7 +169,7 @@ def _of_prior(
     arguments = (*parameters, *(x for x in map(lower, form.arguments) if x in needed))
     tests = _tests(form, lower, needed)
     tests += below(math.inf, arguments, tests)
-    summary += f"\n\n    {_short(form.description)}"
+    summary += f"\n\n{_prior_text(form)}"
     return Function(_name(stem, form), summary, arguments, results, ir.all_of(tests))
 
 
@@ -172,6 +198,19 @@ def _tests(form: ClosedForm, lower: Lowering, available: set[Node]) -> list[Node
 
 def _name(stem: str, form: ClosedForm) -> str:
     return f"{stem}_{form.method.replace('-', '_')}"
+
+
+def _prior_text(form: ClosedForm) -> str:
+    """The submodel's prior, with its hyperparameters spelt out unless that would be long."""
+    needed = {symbol for _, value in form.hyperparameters for symbol in value.free_symbols}
+    used = []
+    for symbol, value in reversed(form.definitions):
+        if symbol in needed:
+            used.append((symbol, value))
+            needed |= value.free_symbols
+    spelt = (f"{symbol.name} = {_plain(value)}" for symbol, value in reversed(used))
+    lines = [form.description, *(spelt if len(used) <= 12 else ())]
+    return "\n".join(f"    {_short(line)}" for line in lines)
 
 
 def _bayes_factor_text(form: ClosedForm) -> str:

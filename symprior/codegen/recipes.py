@@ -51,14 +51,18 @@ def definition(name: str) -> Function:
 
 
 def _fitted(function: Callable[[Any, Any], Any], end: float, terms: int, x: Node) -> Node:
-    """The Chebyshev fit to `function` on (0, end), evaluated at `x` by Horner's rule."""
+    """The Chebyshev fit to `function` on (0, end), evaluated at `x`."""
     context = mpmath.MPContext()
     context.dps = 30
-    first, *rest = context.chebyfit(lambda t: function(context, t), [0, end], terms)
-    value = number(first)
-    for coefficient in rest:
-        value = named("series", value * x + float(coefficient))
-    return value
+    rising = context.chebyfit(lambda t: function(context, t), [0, end], terms)[::-1]
+    # Two short chains of Horner's rule keep a processor busier than one long one.
+    square, halves = named("square", x * x), []
+    for label, coefficients in (("even", rising[::2]), ("odd", rising[1::2])):
+        value = number(coefficients[-1])
+        for coefficient in reversed(coefficients[:-1]):
+            value = named(label, value * square + float(coefficient))
+        halves.append(value)
+    return halves[1] * x + halves[0]
 
 
 @_recipe
@@ -66,12 +70,10 @@ def fast_log(x: Node) -> Node:
     """log(x) for a positive normal double, without a call or a branch, so that loops vectorise."""
     f = named("f", apply("mantissa", x) - 1)
     s = named("s", f / (2 + f))
-    square = named("square", s * s)
+    t = named("t", s * s)
     # log(1 + f) = 2 atanh(s) = 2 s + s^3 series(s^2), and 2 s = f - s f.
-    series = _fitted(
-        lambda mp, t: 2 * (mp.atanh(mp.sqrt(t)) / mp.sqrt(t) - 1) / t, 0.0295, 7, square
-    )
-    return math.log(2) * apply("exponent", x) + (f - s * (f - square * series))
+    series = _fitted(lambda mp, t: 2 * (mp.atanh(mp.sqrt(t)) / mp.sqrt(t) - 1) / t, 0.0295, 7, t)
+    return math.log(2) * apply("exponent", x) + (f - s * (f - t * series))
 
 
 @_recipe
@@ -88,6 +90,12 @@ def times_log(x: Node, logarithm: Node) -> Node:
     """x times a logarithm, with 0 log 0 = 0."""
     void = named("void", apply("&", apply("==", x, 0), apply("==", logarithm, -INFINITY)))
     return x * where(void, 0, logarithm)
+
+
+@_recipe
+def without_value(x: Node) -> Node:
+    """Zero, but with the derivative of x: a rounding error that a gradient still has to see."""
+    return x - apply("floor", x * 2.0**400) * 2.0**-400
 
 
 @_recipe

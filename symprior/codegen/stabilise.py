@@ -10,19 +10,32 @@ a sum of terms `count * log(ratio)`. From each we take `expected * (ratio - 1)`.
 to zero over a simplex, and it cancels both the term's bulk and the rounding of the ratio.
 """
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import sympy as sp
 
 from symprior.codegen import ir
 from symprior.codegen.ir import Node, apply, named
 from symprior.codegen.lower import Lowering, power
-from symprior.codegen.recipes import SHIFT, fast_log, gamma_factor, log, log_ratio, times_log
+from symprior.codegen.recipes import (
+    SHIFT,
+    fast_log,
+    gamma_factor,
+    log,
+    log_ratio,
+    times_log,
+    without_value,
+)
 from symprior.derive.closed_form import ClosedForm, Update
 
 # Within this range, a product of _GROUP values or gamma factors is a normal double.
 SMALLEST, LARGEST, _GROUP = 1e-70, 1e70, 4
+
+_Name: TypeAlias = Callable[[str, Node], Node]
+_Quotient: TypeAlias = tuple[Node, Node]
 
 
 @dataclass(frozen=True)
@@ -37,17 +50,33 @@ class _Cell:
 
 @dataclass(frozen=True)
 class _Fit:
-    """One update's log Occam factor is `occam` + log(prod(above) / prod(below))."""
+    """One update's log Occam factor is `occam` plus the log of `factors` and of sqrt(`roots`)."""
 
     cells: tuple[_Cell, ...]
     occam: Node
-    above: tuple[Node, ...]
-    below: tuple[Node, ...]
+    factors: tuple[_Quotient, ...]
+    roots: tuple[_Quotient, ...]
+
+
+@dataclass(frozen=True)
+class _Pool:
+    """A rate of the submodel, and then the full model's rates that are multiples of it.
+
+    Under a light prior with too low a mean, each model pays (prior rate) * (posterior mean), which
+    is as large as the counts. Where the submodel's prior rate is the sum of the full model's, as
+    with conditioning or with equal priors, these terms cancel and are left out.
+    """
+
+    coordinates: tuple[sp.Symbol, ...]
+    applies: Node
+    excess: Node  # of the full model's prior rates over the submodel's
 
 
 def log_bayes_factor(form: ClosedForm, lower: Lowering) -> Node:
-    null = [_fit(update, lower, "null") for update in form.null]
-    full = [_fit(update, lower, "full") for update in form.full]
+    pools = [pool for update in form.null if (pool := _pool(update, form, lower))]
+    pooled = {coordinate: pool.applies for pool in pools for coordinate in pool.coordinates}
+    null = [_fit(update, lower, "null", pooled) for update in form.null]
+    full = [_fit(update, lower, "full", pooled) for update in form.full]
     means = {cell.coordinate: cell.mean for fit in null for cell in fit.cells}
     embedding = dict(form.embedding)
     likelihood = ir.total(
@@ -55,14 +84,14 @@ def log_bayes_factor(form: ClosedForm, lower: Lowering) -> Node:
         for fit in full
         for cell in fit.cells
     )
-    above = [*(f for fit in null for f in fit.above), *(f for fit in full for f in fit.below)]
-    below = [*(f for fit in null for f in fit.below), *(f for fit in full for f in fit.above)]
     value = ir.total(
         (
             named("log_likelihood_ratio", likelihood),
             *(fit.occam for fit in null),
             *(-fit.occam for fit in full),
-            *_log_quotient(above, below),
+            _log_quotient("gamma_factors", [f.factors for f in null], [f.factors for f in full]),
+            0.5 * _log_quotient("sizes", [f.roots for f in null], [f.roots for f in full]),
+            *(ir.where(p.applies, means[p.coordinates[0]] * p.excess, 0) for p in pools),
         )
     )
     data = ir.total(lower(count) for update in form.full for count in update.counts)
@@ -83,57 +112,88 @@ def within_range(form: ClosedForm, lower: Lowering) -> Iterator[Node]:
                 yield apply("<", node, LARGEST)
 
 
-def _fit(update: Update, lower: Lowering, side: str) -> _Fit:
-    weights = [named(f"{side}_weight", lower(value)) for value in update.hyperparameters]
-    counts = [named(f"{side}_count", lower(value)) for value in update.counts]
-    fit = _fit_simplex if update.shape == "simplex" else _fit_rate
-    return fit(update.coordinates, weights, counts, side)
+def _pool(null: Update, form: ClosedForm, lower: Lowering) -> _Pool | None:
+    embedding, rate = dict(form.embedding), null.coordinates[0]
+    members = [update for update in form.full if embedding[update.coordinates[0]].has(rate)]
+    multiples = [embedding[update.coordinates[0]] / rate for update in members]
+    others = [q for update in form.null for q in update.coordinates]
+    if null.shape != "rate" or any(multiple.has(*others) for multiple in multiples):
+        return None
+    shapes, rates = zip(*(update.hyperparameters for update in members), strict=True)
+    own = lower(null.hyperparameters[1])
+    excess = named("excess", lower(sp.Add(*map(sp.Mul, multiples, rates))) - own)
+    equal = apply("<=", apply("abs", excess), (8 + len(members)) * sys.float_info.epsilon * own)
+    light = apply("<", lower(sp.Add(*shapes)), lower(null.counts[0]))
+    coordinates = (rate, *(update.coordinates[0] for update in members))
+    return _Pool(coordinates, named("pooled", apply("&", equal, light)), without_value(excess))
+
+
+def _fit(update: Update, lower: Lowering, side: str, pooled: dict[sp.Symbol, Node]) -> _Fit:
+    def name(role: str, node: Node) -> Node:
+        return named(f"{side}_{role}", node)
+
+    weights, counts = list(map(lower, update.hyperparameters)), list(map(lower, update.counts))
+    if update.shape == "simplex":
+        return _fit_simplex(update.coordinates, weights, counts, name)
+    (coordinate,) = update.coordinates
+    return _fit_rate(coordinate, weights, counts, name, pooled.get(coordinate))
 
 
 def _fit_simplex(
-    coordinates: tuple[sp.Symbol, ...], weights: list[Node], counts: list[Node], side: str
+    coordinates: tuple[sp.Symbol, ...], weights: list[Node], counts: list[Node], name: _Name
 ) -> _Fit:
-    shift = SHIFT * len(weights)
-    prior_total = named(f"{side}_prior_total", ir.total(weights))
-    size = named(f"{side}_size", ir.total(counts))
-    posterior_total = named(f"{side}_posterior_total", prior_total + size)
-    scale = named(f"{side}_scale", 1 / (posterior_total + shift))
-    cells, terms, above, below = [], [], [], []
+    counts = [name(f"count_{p.name}", x) for p, x in zip(coordinates, counts, strict=True)]
+    size = name("size", ir.total(counts))
+    prior_total = name("prior_total", ir.total(weights))
+    posterior_total = name("posterior_total", prior_total + size)
+    prior_sum = name("prior_sum", prior_total + SHIFT * len(weights))
+    posterior_sum = name("posterior_sum", posterior_total + SHIFT * len(weights))
+    scale = name("scale", 1 / posterior_sum)
+    cells, terms, factors = [], [], []
     for coordinate, weight, count in zip(coordinates, weights, counts, strict=True):
-        posterior = named(f"{side}_posterior_{coordinate.name}", weight + count)
-        mean = named(f"{side}_{coordinate.name}", (posterior + SHIFT) * scale)
+        posterior = name(f"posterior_{coordinate.name}", weight + count)
+        mean = name(coordinate.name, (posterior + SHIFT) * scale)
         cells.append(_Cell(coordinate, mean, count, size * mean))
+        shifted = name(f"prior_{coordinate.name}", weight + SHIFT)
         # The second factor is the same in every row that shares a prior.
-        ratio = mean * ((prior_total + shift) / (weight + SHIFT))
-        terms.append(log_ratio(weight - 0.5, weight + SHIFT, ratio))
-        above.append(gamma_factor(weight))
-        below.append(gamma_factor(posterior))
+        terms.append(log_ratio(weight - 0.5, shifted, mean * (prior_sum / shifted)))
+        factors.append((gamma_factor(weight), gamma_factor(posterior)))
 
-    def reshift(z: Node) -> Node:
-        """A total is expanded about z + SHIFT, but its cells add up to z + shift."""
-        return log_ratio(z - 0.5, z + SHIFT, (z + shift) / (z + SHIFT))
-
-    terms += [reshift(posterior_total), -reshift(prior_total)]
-    terms.append((len(weights) - 1) / 2 * fast_log((prior_total + shift) * scale))
-    return _Fit(
-        tuple(cells),
-        named(f"{side}_occam", ir.total(terms)),
-        (*above, gamma_factor(posterior_total)),
-        (*below, gamma_factor(prior_total)),
-    )
+    # A total is expanded about itself plus one shift, but its cells add up to one shift each.
+    for role, total, cell_sum in (
+        ("posterior", posterior_total, posterior_sum),
+        ("prior", prior_total, prior_sum),
+    ):
+        shifted = name(f"{role}_centre", total + SHIFT)
+        term = log_ratio(total - 0.5, shifted, cell_sum / shifted)
+        terms.append(term if role == "posterior" else -term)
+    factors.append((gamma_factor(posterior_total), gamma_factor(prior_total)))
+    roots = [(prior_sum, posterior_sum)] * (len(weights) - 1)
+    if len(roots) >= _GROUP:
+        terms.append(len(roots) / 2 * fast_log(prior_sum * scale))
+        roots = []
+    return _Fit(tuple(cells), name("occam", ir.total(terms)), tuple(factors), tuple(roots))
 
 
 def _fit_rate(
-    coordinates: tuple[sp.Symbol, ...], weights: list[Node], counts: list[Node], side: str
+    coordinate: sp.Symbol, weights: list[Node], counts: list[Node], name: _Name, pooled: Node | None
 ) -> _Fit:
-    (coordinate,), (shape, rate), (events, exposure) = coordinates, weights, counts
-    posterior = named(f"{side}_posterior_{coordinate.name}", shape + events)
-    mean = named(f"{side}_{coordinate.name}", (posterior + SHIFT) * (1 / (rate + exposure)))
-    occam = log_ratio(shape, shape + SHIFT, mean * (rate / (shape + SHIFT)))
-    # The square root of the ratio of the shifted shapes joins the gamma factors.
-    above, below = (gamma_factor(z) * apply("sqrt", z + SHIFT) for z in (shape, posterior))
-    cell = _Cell(coordinate, mean, events, exposure * mean)
-    return _Fit((cell,), named(f"{side}_occam", occam), (above,), (below,))
+    shape, rate = weights
+    events, exposure = name("events", counts[0]), name("exposure", counts[1])
+    posterior = name(f"posterior_{coordinate.name}", shape + events)
+    shifted = name(f"prior_{coordinate.name}", shape + SHIFT)
+    centre = name(f"centre_{coordinate.name}", posterior + SHIFT)
+    mean = name(coordinate.name, centre * (1 / (rate + exposure)))
+    expected, kept, dropped = exposure * mean, shifted, ir.ZERO
+    if pooled:
+        expected, dropped = ir.where(pooled, centre, expected), ir.where(pooled, shifted, 0)
+        kept = shifted - dropped
+    return _Fit(
+        (_Cell(coordinate, mean, events, expected),),
+        name("occam", log_ratio(shape, kept, mean * (rate / shifted)) + dropped),
+        ((gamma_factor(shape), gamma_factor(posterior)),),
+        ((shifted, centre),),
+    )
 
 
 def _likelihood_ratio(
@@ -157,8 +217,13 @@ def _likelihood_ratio(
     return times_log(cell.count, log(ratio)) - (ratio - 1) * cell.expected
 
 
-def _log_quotient(above: list[Node], below: list[Node]) -> Iterator[Node]:
-    """Terms of log(prod(above) / prod(below)), with one logarithm for several factors."""
-    for start in range(0, len(above), _GROUP):
-        top, bottom = (ir.product(side[start : start + _GROUP]) for side in (above, below))
-        yield fast_log(named("gamma_factors", top) / named("gamma_divisors", bottom))
+def _log_quotient(
+    label: str, null: list[Sequence[_Quotient]], full: list[Sequence[_Quotient]]
+) -> Node:
+    """The log of the null's quotients over the full model's, with one logarithm for several."""
+    quotients = [*(q for own in null for q in own), *(q[::-1] for own in full for q in own)]
+    terms = []
+    for start in range(0, len(quotients), _GROUP):
+        above, below = map(ir.product, zip(*quotients[start : start + _GROUP], strict=True))
+        terms.append(fast_log(named(f"{label}_above", above) / named(f"{label}_below", below)))
+    return ir.total(terms)

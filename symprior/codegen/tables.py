@@ -19,8 +19,8 @@ from symprior.derive.closed_form import ClosedForm, Update
 
 # The table of c times an index is folded into the table of that index, up to this c.
 _LARGEST_MULTIPLE = 4
-# No name that a user can type has a space.
-_POSITION = ir.argument("table position")
+# A table takes up to 0.8 MB while it is built.
+_MOST_TABLES = 96
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,9 @@ def tabulate(form: ClosedForm, lower: Lowering, function: Function) -> Tables | 
                 null_wholes[base] += exponent * full_wholes[p]
     steps: defaultdict[sp.Expr, _Step] = defaultdict(_Step)
     depth = 0
+    position = ir.argument("position")
+    while position in function.arguments:
+        position = ir.argument(f"table_{position.label}")
 
     def add(whole: sp.Expr, start: Node, scale: Node, in_numerator: bool) -> int:
         """Tabulate the rising factorial of `start` over `whole`, divided by scale^whole."""
@@ -73,7 +76,7 @@ def tabulate(form: ClosedForm, lower: Lowering, function: Function) -> Tables | 
         step = steps[index]
         top, bottom = (step.above, step.below) if in_numerator else (step.below, step.above)
         for within in range(multiple):
-            top.append(start + (int(multiple) * _POSITION + within))
+            top.append(start + (int(multiple) * position + within))
             bottom.append(scale)
         return int(multiple)
 
@@ -97,7 +100,7 @@ def tabulate(form: ClosedForm, lower: Lowering, function: Function) -> Tables | 
         null=tuple(without_counts(update, True) for update in form.null),
         full=tuple(without_counts(update, False) for update in form.full),
     )
-    if not steps:
+    if not 0 < len(steps) <= _MOST_TABLES:
         return None
     results = [
         ir.named("offset", log_bayes_factor(rest, lower)),
@@ -106,7 +109,7 @@ def tabulate(form: ClosedForm, lower: Lowering, function: Function) -> Tables | 
             for step in steps.values()
         ),
     ]
-    indexed = [x for x in form.arguments if any(index.has(x) for index in steps)]
+    indexed = [x for x in form.arguments if x in counts]
     valid = ir.all_of(_other_tests(function, [*indexed, *steps], lower))
     shared = ir.arguments_of([*results, *filter(None, [valid])])
     if all(lower(x) in shared for x in indexed):
@@ -121,7 +124,7 @@ def tabulate(form: ClosedForm, lower: Lowering, function: Function) -> Tables | 
         Function(
             f"{function.name}_steps",
             "The value at zero counts, then each look-up table's step at a position.",
-            (_POSITION, *(node for node in function.arguments if node in shared)),
+            (position, *(node for node in function.arguments if node in shared)),
             tuple(results),
             valid,
         ),

@@ -41,6 +41,9 @@ def log_bf01_uc(
     """The natural log of the Bayes factor for the submodel, by uc.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = 2*m11 + m12 + m13
+        a2 = m12 + 2*m22 + m23
+        a3 = m13 + m23 + 2*m33
         B01 = 2**(x12 + x13 + x23) * D(a1, a2, a3; 2*x11 + x12 + x13, x12 + 2*x22 + x23, x13 +
             x23 + 2*x33) / D(m11, m12, m13, m22, m23, m33; x11, x12, x13, x22, x23, x33)
 
@@ -56,6 +59,9 @@ def hyperparameters_uc(
     """The hyperparameters of the uc prior: a1, a2, a3.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = 2*m11 + m12 + m13
+        a2 = m12 + 2*m22 + m23
+        a3 = m13 + m23 + 2*m33
     """
     return _HYPERPARAMETERS_UC.several(m11, m12, m13, m22, m23, m33)
 
@@ -67,6 +73,9 @@ def log_prior_uc(
     """The log density of the uc prior; minus infinity outside its support.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = 2*m11 + m12 + m13
+        a2 = m12 + 2*m22 + m23
+        a3 = m13 + m23 + 2*m33
     """
     return _LOG_PRIOR_UC.one(q1, q2, m11, m12, m13, m22, m23, m33)
 
@@ -79,6 +88,9 @@ def log_bf01_jc(
     """The natural log of the Bayes factor for the submodel, by jc.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = 2*m11 + m12 + m13 - 3/2
+        a2 = m12 + 2*m22 + m23 - 3/2
+        a3 = m13 + m23 + 2*m33 - 3/2
         B01 = 2**(x12 + x13 + x23) * D(a1, a2, a3; 2*x11 + x12 + x13, x12 + 2*x22 + x23, x13 +
             x23 + 2*x33) / D(m11, m12, m13, m22, m23, m33; x11, x12, x13, x22, x23, x33)
 
@@ -94,6 +106,9 @@ def hyperparameters_jc(
     """The hyperparameters of the jc prior: a1, a2, a3.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = 2*m11 + m12 + m13 - 3/2
+        a2 = m12 + 2*m22 + m23 - 3/2
+        a3 = m13 + m23 + 2*m33 - 3/2
     """
     return _HYPERPARAMETERS_JC.several(m11, m12, m13, m22, m23, m33)
 
@@ -105,6 +120,9 @@ def log_prior_jc(
     """The log density of the jc prior; minus infinity outside its support.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = 2*m11 + m12 + m13 - 3/2
+        a2 = m12 + 2*m22 + m23 - 3/2
+        a3 = m13 + m23 + 2*m33 - 3/2
     """
     return _LOG_PRIOR_JC.one(q1, q2, m11, m12, m13, m22, m23, m33)
 
@@ -117,6 +135,18 @@ def log_bf01_klca(
     """The natural log of the Bayes factor for the submodel, by klca.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        mean1 = (m11 + m12/2 + m13/2)/(m11 + m12 + m13 + m22 + m23 + m33)
+        mean2 = (m12/2 + m22 + m23/2)/(m11 + m12 + m13 + m22 + m23 + m33)
+        mean3 = (m13/2 + m23/2 + m33)/(m11 + m12 + m13 + m22 + m23 + m33)
+        trace = (m33*(m13/4 + m23/4) + m33*(m11 + m12 + m22) + (m13 + m23)*(m11/4 + m12/4 +
+            m22/4))/(mean3*(m11 + m12 + m13 + m22 + m23 + m33)**2*(m11 + m12 + m13 + m22 + m23
+            + m33 + 1)) + (m22*(m12/4 + m23/4) + m22*(m11 + m13 + m33) + (m12 + m23)*(m11/4 +
+            m13/4 + m33/4))/(mean2*(m11 + m12 + m13 + m22 + m23 + m33)**2*(m11 + m12 + m13 +
+            m22 + m23 + m33 + 1)) + (m11*(m12 + m13)/4 + m11*(m22 + m23 + m33) ...
+        weight = 2/trace - 1
+        a1 = mean1*weight
+        a2 = mean2*weight
+        a3 = mean3*weight
         B01 = 2**(x12 + x13 + x23) * D(a1, a2, a3; 2*x11 + x12 + x13, x12 + 2*x22 + x23, x13 +
             x23 + 2*x33) / D(m11, m12, m13, m22, m23, m33; x11, x12, x13, x22, x23, x33)
 
@@ -132,6 +162,18 @@ def hyperparameters_klca(
     """The hyperparameters of the klca prior: a1, a2, a3.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        mean1 = (m11 + m12/2 + m13/2)/(m11 + m12 + m13 + m22 + m23 + m33)
+        mean2 = (m12/2 + m22 + m23/2)/(m11 + m12 + m13 + m22 + m23 + m33)
+        mean3 = (m13/2 + m23/2 + m33)/(m11 + m12 + m13 + m22 + m23 + m33)
+        trace = (m33*(m13/4 + m23/4) + m33*(m11 + m12 + m22) + (m13 + m23)*(m11/4 + m12/4 +
+            m22/4))/(mean3*(m11 + m12 + m13 + m22 + m23 + m33)**2*(m11 + m12 + m13 + m22 + m23
+            + m33 + 1)) + (m22*(m12/4 + m23/4) + m22*(m11 + m13 + m33) + (m12 + m23)*(m11/4 +
+            m13/4 + m33/4))/(mean2*(m11 + m12 + m13 + m22 + m23 + m33)**2*(m11 + m12 + m13 +
+            m22 + m23 + m33 + 1)) + (m11*(m12 + m13)/4 + m11*(m22 + m23 + m33) ...
+        weight = 2/trace - 1
+        a1 = mean1*weight
+        a2 = mean2*weight
+        a3 = mean3*weight
     """
     return _HYPERPARAMETERS_KLCA.several(m11, m12, m13, m22, m23, m33)
 
@@ -143,6 +185,18 @@ def log_prior_klca(
     """The log density of the klca prior; minus infinity outside its support.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        mean1 = (m11 + m12/2 + m13/2)/(m11 + m12 + m13 + m22 + m23 + m33)
+        mean2 = (m12/2 + m22 + m23/2)/(m11 + m12 + m13 + m22 + m23 + m33)
+        mean3 = (m13/2 + m23/2 + m33)/(m11 + m12 + m13 + m22 + m23 + m33)
+        trace = (m33*(m13/4 + m23/4) + m33*(m11 + m12 + m22) + (m13 + m23)*(m11/4 + m12/4 +
+            m22/4))/(mean3*(m11 + m12 + m13 + m22 + m23 + m33)**2*(m11 + m12 + m13 + m22 + m23
+            + m33 + 1)) + (m22*(m12/4 + m23/4) + m22*(m11 + m13 + m33) + (m12 + m23)*(m11/4 +
+            m13/4 + m33/4))/(mean2*(m11 + m12 + m13 + m22 + m23 + m33)**2*(m11 + m12 + m13 +
+            m22 + m23 + m33 + 1)) + (m11*(m12 + m13)/4 + m11*(m22 + m23 + m33) ...
+        weight = 2/trace - 1
+        a1 = mean1*weight
+        a2 = mean2*weight
+        a3 = mean3*weight
     """
     return _LOG_PRIOR_KLCA.one(q1, q2, m11, m12, m13, m22, m23, m33)
 
@@ -177,47 +231,44 @@ def _log_bf01_uc(
     x11: Real, x12: Real, x13: Real, x22: Real, x23: Real, x33: Real, m11: Real, m12: Real,
     m13: Real, m22: Real, m23: Real, m33: Real
 ) -> Real:
-    part = (
-        (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12)
-        & (x13 >= 0.0) & (np.floor(x13) == x13) & (x22 >= 0.0) & (np.floor(x22) == x22)
-        & (x23 >= 0.0) & (np.floor(x23) == x23) & (x33 >= 0.0) & (np.floor(x33) == x33)
-        & (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m22 > 0.0) & (m23 > 0.0) & (m33 > 0.0)
-        & (x11 < 1e+70) & (x12 < 1e+70) & (x13 < 1e+70) & (x22 < 1e+70) & (x23 < 1e+70)
-        & (x33 < 1e+70) & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m22 < 1e+70)
-        & (m23 < 1e+70) & (m33 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70)
-    )
     a1 = 2.0 * m11 + m12 + m13
     a2 = m12 + 2.0 * m22 + m23
     a3 = m13 + m23 + 2.0 * m33
-    part_2 = (
-        (m13 > 1e-70) & (m22 > 1e-70) & (m23 > 1e-70) & (m33 > 1e-70) & (a1 > 1e-70)
-        & (a1 < 1e+70) & (a2 > 1e-70) & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70)
+    part = (
+        (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70)
+        & (m33 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m13 > 1e-70) & (m22 > 1e-70)
+        & (m23 > 1e-70) & (m33 > 1e-70) & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70)
+        & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70) & (x11 >= 0.0) & (np.floor(x11) == x11)
+        & (x12 >= 0.0) & (np.floor(x12) == x12) & (x13 >= 0.0) & (np.floor(x13) == x13)
+        & (x22 >= 0.0) & (np.floor(x22) == x22) & (x23 >= 0.0) & (np.floor(x23) == x23)
+        & (x33 >= 0.0) & (np.floor(x33) == x33) & (x11 < 1e+70) & (x12 < 1e+70)
     )
+    part_2 = (x13 < 1e+70) & (x22 < 1e+70) & (x23 < 1e+70) & (x33 < 1e+70)
     valid = part & part_2
     full_size = x11 + x12 + x13 + x22 + x23 + x33
     full_posterior_p11 = m11 + x11
     full_prior_total = m11 + m12 + m13 + m22 + m23 + m33
     full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 18.0
-    full_scale = 1.0 / total
+    full_posterior_sum = full_posterior_total + 18.0
+    full_scale = 1.0 / full_posterior_sum
     full_p11 = (full_posterior_p11 + 3.0) * full_scale
-    null_count = 2.0 * x11 + x12 + x13
-    null_posterior_q1 = a1 + null_count
+    null_count_q1 = 2.0 * x11 + x12 + x13
+    null_posterior_q1 = a1 + null_count_q1
     null_prior_total = a1 + a2 + a3
-    null_count_2 = x12 + 2.0 * x22 + x23
-    null_count_3 = x13 + x23 + 2.0 * x33
-    null_size = null_count + null_count_2 + null_count_3
+    null_count_q2 = x12 + 2.0 * x22 + x23
+    null_count_s = x13 + x23 + 2.0 * x33
+    null_size = null_count_q1 + null_count_q2 + null_count_s
     null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 9.0
-    null_scale = 1.0 / total_2
+    null_posterior_sum = null_posterior_total + 9.0
+    null_scale = 1.0 / null_posterior_sum
     null_q1 = (null_posterior_q1 + 3.0) * null_scale
     full_posterior_p12 = m12 + x12
     full_p12 = (full_posterior_p12 + 3.0) * full_scale
-    null_posterior_q2 = a2 + null_count_2
+    null_posterior_q2 = a2 + null_count_q2
     null_q2 = (null_posterior_q2 + 3.0) * null_scale
     full_posterior_p13 = m13 + x13
     full_p13 = (full_posterior_p13 + 3.0) * full_scale
-    null_posterior_s = a3 + null_count_3
+    null_posterior_s = a3 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p22 = m22 + x22
     full_p22 = (full_posterior_p22 + 3.0) * full_scale
@@ -233,67 +284,69 @@ def _log_bf01_uc(
         + log_ratio(x23, full_size * full_p23, 2.0 * null_q2 * null_s / full_p23)
         + log_ratio(x33, full_size * full_p33, null_s * null_s / full_p33)
     )
-    total_3 = a1 + 3.0
-    total_4 = null_prior_total + 9.0
-    total_5 = a2 + 3.0
-    total_6 = a3 + 3.0
-    total_7 = null_posterior_total + 3.0
-    total_8 = null_prior_total + 3.0
+    null_prior_q1 = a1 + 3.0
+    null_prior_sum = null_prior_total + 9.0
+    null_prior_q2 = a2 + 3.0
+    null_prior_s = a3 + 3.0
+    null_posterior_centre = null_posterior_total + 3.0
+    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(a1 - 0.5, total_3, null_q1 * (total_4 / total_3))
-        + log_ratio(a2 - 0.5, total_5, null_q2 * (total_4 / total_5))
-        + log_ratio(a3 - 0.5, total_6, null_s * (total_4 / total_6))
-        + log_ratio(null_posterior_total - 0.5, total_7, total_2 / total_7)
-        - log_ratio(null_prior_total - 0.5, total_8, total_4 / total_8)
-        + fast_log(total_4 * null_scale)
+        log_ratio(a1 - 0.5, null_prior_q1, null_q1 * (null_prior_sum / null_prior_q1))
+        + log_ratio(a2 - 0.5, null_prior_q2, null_q2 * (null_prior_sum / null_prior_q2))
+        + log_ratio(a3 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
+        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
+        null_prior_sum / null_prior_centre)
     )
-    total_9 = m11 + 3.0
-    total_10 = full_prior_total + 18.0
-    total_11 = m12 + 3.0
-    total_12 = m13 + 3.0
-    total_13 = m22 + 3.0
-    total_14 = m23 + 3.0
-    total_15 = m33 + 3.0
-    total_16 = full_posterior_total + 3.0
-    total_17 = full_prior_total + 3.0
+    full_prior_p11 = m11 + 3.0
+    full_prior_sum = full_prior_total + 18.0
+    full_prior_p12 = m12 + 3.0
+    full_prior_p13 = m13 + 3.0
+    full_prior_p22 = m22 + 3.0
+    full_prior_p23 = m23 + 3.0
+    full_prior_p33 = m33 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m11 - 0.5, total_9, full_p11 * (total_10 / total_9))
-        + log_ratio(m12 - 0.5, total_11, full_p12 * (total_10 / total_11))
-        + log_ratio(m13 - 0.5, total_12, full_p13 * (total_10 / total_12))
-        + log_ratio(m22 - 0.5, total_13, full_p22 * (total_10 / total_13))
-        + log_ratio(m23 - 0.5, total_14, full_p23 * (total_10 / total_14))
-        + log_ratio(m33 - 0.5, total_15, full_p33 * (total_10 / total_15))
-        + log_ratio(full_posterior_total - 0.5, total_16, total / total_16)
-        - log_ratio(full_prior_total - 0.5, total_17, total_10 / total_17)
-        + 2.5 * fast_log(total_10 * full_scale)
+        log_ratio(m11 - 0.5, full_prior_p11, full_p11 * (full_prior_sum / full_prior_p11))
+        + log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_sum / full_prior_p12))
+        + log_ratio(m13 - 0.5, full_prior_p13, full_p13 * (full_prior_sum / full_prior_p13))
+        + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_sum / full_prior_p22))
+        + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_sum / full_prior_p23))
+        + log_ratio(m33 - 0.5, full_prior_p33, full_p33 * (full_prior_sum / full_prior_p33))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
+        full_prior_sum / full_prior_centre) + 2.5 * fast_log(full_prior_sum * full_scale)
     )
-    gamma_factors = (
-        gamma_factor(a1) * gamma_factor(a2) * gamma_factor(a3) *
-        gamma_factor(null_posterior_total)
+    gamma_factors_above = (
+        gamma_factor(a1) * gamma_factor(a2) * gamma_factor(a3)
+        * gamma_factor(null_posterior_total)
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_q1) * gamma_factor(null_posterior_q2) *
-        gamma_factor(null_posterior_s) * gamma_factor(null_prior_total)
+    gamma_factors_below = (
+        gamma_factor(null_posterior_q1) * gamma_factor(null_posterior_q2)
+        * gamma_factor(null_posterior_s) * gamma_factor(null_prior_total)
     )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12) *
-        gamma_factor(full_posterior_p13) * gamma_factor(full_posterior_p22)
+    gamma_factors_above_2 = (
+        gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12)
+        * gamma_factor(full_posterior_p13) * gamma_factor(full_posterior_p22)
     )
-    gamma_divisors_2 = (
+    gamma_factors_below_2 = (
         gamma_factor(m11) * gamma_factor(m12) * gamma_factor(m13) * gamma_factor(m22)
     )
-    gamma_factors_3 = (
-        gamma_factor(full_posterior_p23) * gamma_factor(full_posterior_p33) *
-        gamma_factor(full_prior_total)
+    gamma_factors_above_3 = (
+        gamma_factor(full_posterior_p23) * gamma_factor(full_posterior_p33)
+        * gamma_factor(full_prior_total)
     )
-    gamma_divisors_3 = (
+    gamma_factors_below_3 = (
         gamma_factor(m23) * gamma_factor(m33) * gamma_factor(full_posterior_total)
     )
+    sizes_above = null_prior_sum * null_prior_sum
+    sizes_below = null_posterior_sum * null_posterior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam
-        + fast_log(gamma_factors / gamma_divisors)
-        + fast_log(gamma_factors_2 / gamma_divisors_2)
-        + fast_log(gamma_factors_3 / gamma_divisors_3)
+        log_likelihood_ratio + null_occam - full_occam + (fast_log(gamma_factors_above
+        / gamma_factors_below) + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+        + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        + 0.5 * fast_log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
@@ -301,35 +354,31 @@ def _log_bf01_uc(
 
 @inline
 def _log_bf01_uc_steps(
-    table_position: Real, m11: Real, m12: Real, m13: Real, m22: Real, m23: Real, m33: Real
+    position: Real, m11: Real, m12: Real, m13: Real, m22: Real, m23: Real, m33: Real
 ) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+    """The value at zero counts, then each look-up table's step at a position."""
     a1 = 2.0 * m11 + m12 + m13
     a2 = m12 + 2.0 * m22 + m23
     a3 = m13 + m23 + 2.0 * m33
     valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m22 > 0.0) & (m23 > 0.0) & (m33 > 0.0)
-        & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70)
+        (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70)
         & (m33 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m13 > 1e-70) & (m22 > 1e-70)
         & (m23 > 1e-70) & (m33 > 1e-70) & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70)
         & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70)
     )
-    step = log(a1 + table_position)
-    step_2 = log(a2 + table_position)
-    step_3 = log(a3 + table_position)
+    step = log(a1 + position)
+    step_2 = log(a2 + position)
+    step_3 = log(a3 + position)
     step_4 = (
-        log((m11 + m12 + m13 + m22 + m23 + m33 + table_position) / ((a1 + a2 + a3 + 2.0 *
-        table_position) * (a1 + a2 + a3 + (2.0 * table_position + 1.0))))
+        log((m11 + m12 + m13 + m22 + m23 + m33 + position) / ((a1 + a2 + a3 + 2.0 * position)
+        * (a1 + a2 + a3 + (2.0 * position + 1.0))))
     )
-    step_5 = log(1.0 / (m11 + table_position))
-    step_6 = log(2.0 / (m12 + table_position))
-    step_7 = log(2.0 / (m13 + table_position))
-    step_8 = log(1.0 / (m22 + table_position))
-    step_9 = log(2.0 / (m23 + table_position))
-    step_10 = log(1.0 / (m33 + table_position))
+    step_5 = log(1.0 / (m11 + position))
+    step_6 = log(2.0 / (m12 + position))
+    step_7 = log(2.0 / (m13 + position))
+    step_8 = log(1.0 / (m22 + position))
+    step_9 = log(2.0 / (m23 + position))
+    step_10 = log(1.0 / (m33 + position))
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan), where(valid, step_4, np.nan),
@@ -362,19 +411,19 @@ def _log_bf01_uc_loop(
 
 
 def _log_bf01_uc_steps_loop(
-    out: Block, table_position: Block, m11: Block, m12: Block, m13: Block, m22: Block,
-    m23: Block, m33: Block
+    out: Block, position: Block, m11: Block, m12: Block, m13: Block, m22: Block, m23: Block,
+    m33: Block
 ) -> None:
     for row in range(out.shape[1]):
         store(out, row, _log_bf01_uc_steps(
-            at(table_position, row), at(m11, row), at(m12, row), at(m13, row), at(m22, row),
-            at(m23, row), at(m33, row)
+            at(position, row), at(m11, row), at(m12, row), at(m13, row), at(m22, row), at(m23, row),
+            at(m33, row)
         ))
 
 
 def _log_bf01_uc_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x11: Block, x12: Block,
-    x13: Block, x22: Block, x23: Block, x33: Block
+    out: Block, tables: Block, length: float, unit: float, offset: float, x11: Block,
+    x12: Block, x13: Block, x22: Block, x23: Block, x33: Block
 ) -> bool:
     for row in range(out.shape[1]):
         counts = (
@@ -382,7 +431,7 @@ def _log_bf01_uc_indices_loop(
             whole(x33, row)
         )
         indices = _log_bf01_uc_indices(*counts)
-        if not within(tables, counts, indices):
+        if not within(length, counts, indices):
             return False
         out[0, row] = offset + unit * add_entries(tables, indices)
     return True
@@ -470,47 +519,46 @@ def _log_bf01_jc(
     a2 = m12 + 2.0 * m22 + m23 - 1.5
     a3 = m13 + m23 + 2.0 * m33 - 1.5
     part = (
-        (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12)
-        & (x13 >= 0.0) & (np.floor(x13) == x13) & (x22 >= 0.0) & (np.floor(x22) == x22)
-        & (x23 >= 0.0) & (np.floor(x23) == x23) & (x33 >= 0.0) & (np.floor(x33) == x33)
-        & (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m22 > 0.0) & (m23 > 0.0) & (m33 > 0.0)
-        & (8.881784197001252e-16 * (abs(2.0 * m11) + term + term_2 + 1.5) < a1)
+        (8.881784197001252e-16 * (abs(2.0 * m11) + term + term_2 + 1.5) < a1)
         & (8.881784197001252e-16 * (term + abs(2.0 * m22) + term_3 + 1.5) < a2)
         & (8.881784197001252e-16 * (term_2 + term_3 + abs(2.0 * m33) + 1.5) < a3)
-        & (x11 < 1e+70) & (x12 < 1e+70) & (x13 < 1e+70) & (x22 < 1e+70) & (x23 < 1e+70)
-        & (x33 < 1e+70) & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m22 < 1e+70)
-        & (m23 < 1e+70)
+        & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70)
+        & (m33 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m13 > 1e-70) & (m22 > 1e-70)
+        & (m23 > 1e-70) & (m33 > 1e-70) & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70)
+        & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70) & (x11 >= 0.0) & (np.floor(x11) == x11)
+        & (x12 >= 0.0) & (np.floor(x12) == x12) & (x13 >= 0.0) & (np.floor(x13) == x13)
+        & (x22 >= 0.0) & (np.floor(x22) == x22) & (x23 >= 0.0) & (np.floor(x23) == x23)
+        & (x33 >= 0.0)
     )
     part_2 = (
-        (m33 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m13 > 1e-70) & (m22 > 1e-70)
-        & (m23 > 1e-70) & (m33 > 1e-70) & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70)
-        & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70)
+        (np.floor(x33) == x33) & (x11 < 1e+70) & (x12 < 1e+70) & (x13 < 1e+70) & (x22 < 1e+70)
+        & (x23 < 1e+70) & (x33 < 1e+70)
     )
     valid = part & part_2
     full_size = x11 + x12 + x13 + x22 + x23 + x33
     full_posterior_p11 = m11 + x11
     full_prior_total = m11 + m12 + m13 + m22 + m23 + m33
     full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 18.0
-    full_scale = 1.0 / total
+    full_posterior_sum = full_posterior_total + 18.0
+    full_scale = 1.0 / full_posterior_sum
     full_p11 = (full_posterior_p11 + 3.0) * full_scale
-    null_count = 2.0 * x11 + x12 + x13
-    null_posterior_q1 = a1 + null_count
+    null_count_q1 = 2.0 * x11 + x12 + x13
+    null_posterior_q1 = a1 + null_count_q1
     null_prior_total = a1 + a2 + a3
-    null_count_2 = x12 + 2.0 * x22 + x23
-    null_count_3 = x13 + x23 + 2.0 * x33
-    null_size = null_count + null_count_2 + null_count_3
+    null_count_q2 = x12 + 2.0 * x22 + x23
+    null_count_s = x13 + x23 + 2.0 * x33
+    null_size = null_count_q1 + null_count_q2 + null_count_s
     null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 9.0
-    null_scale = 1.0 / total_2
+    null_posterior_sum = null_posterior_total + 9.0
+    null_scale = 1.0 / null_posterior_sum
     null_q1 = (null_posterior_q1 + 3.0) * null_scale
     full_posterior_p12 = m12 + x12
     full_p12 = (full_posterior_p12 + 3.0) * full_scale
-    null_posterior_q2 = a2 + null_count_2
+    null_posterior_q2 = a2 + null_count_q2
     null_q2 = (null_posterior_q2 + 3.0) * null_scale
     full_posterior_p13 = m13 + x13
     full_p13 = (full_posterior_p13 + 3.0) * full_scale
-    null_posterior_s = a3 + null_count_3
+    null_posterior_s = a3 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p22 = m22 + x22
     full_p22 = (full_posterior_p22 + 3.0) * full_scale
@@ -526,67 +574,69 @@ def _log_bf01_jc(
         + log_ratio(x23, full_size * full_p23, 2.0 * null_q2 * null_s / full_p23)
         + log_ratio(x33, full_size * full_p33, null_s * null_s / full_p33)
     )
-    total_3 = a1 + 3.0
-    total_4 = null_prior_total + 9.0
-    total_5 = a2 + 3.0
-    total_6 = a3 + 3.0
-    total_7 = null_posterior_total + 3.0
-    total_8 = null_prior_total + 3.0
+    null_prior_q1 = a1 + 3.0
+    null_prior_sum = null_prior_total + 9.0
+    null_prior_q2 = a2 + 3.0
+    null_prior_s = a3 + 3.0
+    null_posterior_centre = null_posterior_total + 3.0
+    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(a1 - 0.5, total_3, null_q1 * (total_4 / total_3))
-        + log_ratio(a2 - 0.5, total_5, null_q2 * (total_4 / total_5))
-        + log_ratio(a3 - 0.5, total_6, null_s * (total_4 / total_6))
-        + log_ratio(null_posterior_total - 0.5, total_7, total_2 / total_7)
-        - log_ratio(null_prior_total - 0.5, total_8, total_4 / total_8)
-        + fast_log(total_4 * null_scale)
+        log_ratio(a1 - 0.5, null_prior_q1, null_q1 * (null_prior_sum / null_prior_q1))
+        + log_ratio(a2 - 0.5, null_prior_q2, null_q2 * (null_prior_sum / null_prior_q2))
+        + log_ratio(a3 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
+        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
+        null_prior_sum / null_prior_centre)
     )
-    total_9 = m11 + 3.0
-    total_10 = full_prior_total + 18.0
-    total_11 = m12 + 3.0
-    total_12 = m13 + 3.0
-    total_13 = m22 + 3.0
-    total_14 = m23 + 3.0
-    total_15 = m33 + 3.0
-    total_16 = full_posterior_total + 3.0
-    total_17 = full_prior_total + 3.0
+    full_prior_p11 = m11 + 3.0
+    full_prior_sum = full_prior_total + 18.0
+    full_prior_p12 = m12 + 3.0
+    full_prior_p13 = m13 + 3.0
+    full_prior_p22 = m22 + 3.0
+    full_prior_p23 = m23 + 3.0
+    full_prior_p33 = m33 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m11 - 0.5, total_9, full_p11 * (total_10 / total_9))
-        + log_ratio(m12 - 0.5, total_11, full_p12 * (total_10 / total_11))
-        + log_ratio(m13 - 0.5, total_12, full_p13 * (total_10 / total_12))
-        + log_ratio(m22 - 0.5, total_13, full_p22 * (total_10 / total_13))
-        + log_ratio(m23 - 0.5, total_14, full_p23 * (total_10 / total_14))
-        + log_ratio(m33 - 0.5, total_15, full_p33 * (total_10 / total_15))
-        + log_ratio(full_posterior_total - 0.5, total_16, total / total_16)
-        - log_ratio(full_prior_total - 0.5, total_17, total_10 / total_17)
-        + 2.5 * fast_log(total_10 * full_scale)
+        log_ratio(m11 - 0.5, full_prior_p11, full_p11 * (full_prior_sum / full_prior_p11))
+        + log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_sum / full_prior_p12))
+        + log_ratio(m13 - 0.5, full_prior_p13, full_p13 * (full_prior_sum / full_prior_p13))
+        + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_sum / full_prior_p22))
+        + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_sum / full_prior_p23))
+        + log_ratio(m33 - 0.5, full_prior_p33, full_p33 * (full_prior_sum / full_prior_p33))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
+        full_prior_sum / full_prior_centre) + 2.5 * fast_log(full_prior_sum * full_scale)
     )
-    gamma_factors = (
-        gamma_factor(a1) * gamma_factor(a2) * gamma_factor(a3) *
-        gamma_factor(null_posterior_total)
+    gamma_factors_above = (
+        gamma_factor(a1) * gamma_factor(a2) * gamma_factor(a3)
+        * gamma_factor(null_posterior_total)
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_q1) * gamma_factor(null_posterior_q2) *
-        gamma_factor(null_posterior_s) * gamma_factor(null_prior_total)
+    gamma_factors_below = (
+        gamma_factor(null_posterior_q1) * gamma_factor(null_posterior_q2)
+        * gamma_factor(null_posterior_s) * gamma_factor(null_prior_total)
     )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12) *
-        gamma_factor(full_posterior_p13) * gamma_factor(full_posterior_p22)
+    gamma_factors_above_2 = (
+        gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12)
+        * gamma_factor(full_posterior_p13) * gamma_factor(full_posterior_p22)
     )
-    gamma_divisors_2 = (
+    gamma_factors_below_2 = (
         gamma_factor(m11) * gamma_factor(m12) * gamma_factor(m13) * gamma_factor(m22)
     )
-    gamma_factors_3 = (
-        gamma_factor(full_posterior_p23) * gamma_factor(full_posterior_p33) *
-        gamma_factor(full_prior_total)
+    gamma_factors_above_3 = (
+        gamma_factor(full_posterior_p23) * gamma_factor(full_posterior_p33)
+        * gamma_factor(full_prior_total)
     )
-    gamma_divisors_3 = (
+    gamma_factors_below_3 = (
         gamma_factor(m23) * gamma_factor(m33) * gamma_factor(full_posterior_total)
     )
+    sizes_above = null_prior_sum * null_prior_sum
+    sizes_below = null_posterior_sum * null_posterior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam
-        + fast_log(gamma_factors / gamma_divisors)
-        + fast_log(gamma_factors_2 / gamma_divisors_2)
-        + fast_log(gamma_factors_3 / gamma_divisors_3)
+        log_likelihood_ratio + null_occam - full_occam + (fast_log(gamma_factors_above
+        / gamma_factors_below) + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+        + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        + 0.5 * fast_log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
@@ -594,12 +644,9 @@ def _log_bf01_jc(
 
 @inline
 def _log_bf01_jc_steps(
-    table_position: Real, m11: Real, m12: Real, m13: Real, m22: Real, m23: Real, m33: Real
+    position: Real, m11: Real, m12: Real, m13: Real, m22: Real, m23: Real, m33: Real
 ) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+    """The value at zero counts, then each look-up table's step at a position."""
     term = abs(m12)
     term_2 = abs(m13)
     a1 = 2.0 * m11 + m12 + m13 - 1.5
@@ -607,8 +654,7 @@ def _log_bf01_jc_steps(
     a2 = m12 + 2.0 * m22 + m23 - 1.5
     a3 = m13 + m23 + 2.0 * m33 - 1.5
     valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m22 > 0.0) & (m23 > 0.0) & (m33 > 0.0)
-        & (8.881784197001252e-16 * (abs(2.0 * m11) + term + term_2 + 1.5) < a1)
+        (8.881784197001252e-16 * (abs(2.0 * m11) + term + term_2 + 1.5) < a1)
         & (8.881784197001252e-16 * (term + abs(2.0 * m22) + term_3 + 1.5) < a2)
         & (8.881784197001252e-16 * (term_2 + term_3 + abs(2.0 * m33) + 1.5) < a3)
         & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70)
@@ -616,19 +662,19 @@ def _log_bf01_jc_steps(
         & (m23 > 1e-70) & (m33 > 1e-70) & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70)
         & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70)
     )
-    step = log(a1 + table_position)
-    step_2 = log(a2 + table_position)
-    step_3 = log(a3 + table_position)
+    step = log(a1 + position)
+    step_2 = log(a2 + position)
+    step_3 = log(a3 + position)
     step_4 = (
-        log((m11 + m12 + m13 + m22 + m23 + m33 + table_position) / ((a1 + a2 + a3 + 2.0 *
-        table_position) * (a1 + a2 + a3 + (2.0 * table_position + 1.0))))
+        log((m11 + m12 + m13 + m22 + m23 + m33 + position) / ((a1 + a2 + a3 + 2.0 * position)
+        * (a1 + a2 + a3 + (2.0 * position + 1.0))))
     )
-    step_5 = log(1.0 / (m11 + table_position))
-    step_6 = log(2.0 / (m12 + table_position))
-    step_7 = log(2.0 / (m13 + table_position))
-    step_8 = log(1.0 / (m22 + table_position))
-    step_9 = log(2.0 / (m23 + table_position))
-    step_10 = log(1.0 / (m33 + table_position))
+    step_5 = log(1.0 / (m11 + position))
+    step_6 = log(2.0 / (m12 + position))
+    step_7 = log(2.0 / (m13 + position))
+    step_8 = log(1.0 / (m22 + position))
+    step_9 = log(2.0 / (m23 + position))
+    step_10 = log(1.0 / (m33 + position))
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan), where(valid, step_4, np.nan),
@@ -661,19 +707,19 @@ def _log_bf01_jc_loop(
 
 
 def _log_bf01_jc_steps_loop(
-    out: Block, table_position: Block, m11: Block, m12: Block, m13: Block, m22: Block,
-    m23: Block, m33: Block
+    out: Block, position: Block, m11: Block, m12: Block, m13: Block, m22: Block, m23: Block,
+    m33: Block
 ) -> None:
     for row in range(out.shape[1]):
         store(out, row, _log_bf01_jc_steps(
-            at(table_position, row), at(m11, row), at(m12, row), at(m13, row), at(m22, row),
-            at(m23, row), at(m33, row)
+            at(position, row), at(m11, row), at(m12, row), at(m13, row), at(m22, row), at(m23, row),
+            at(m33, row)
         ))
 
 
 def _log_bf01_jc_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x11: Block, x12: Block,
-    x13: Block, x22: Block, x23: Block, x33: Block
+    out: Block, tables: Block, length: float, unit: float, offset: float, x11: Block,
+    x12: Block, x13: Block, x22: Block, x23: Block, x33: Block
 ) -> bool:
     for row in range(out.shape[1]):
         counts = (
@@ -681,7 +727,7 @@ def _log_bf01_jc_indices_loop(
             whole(x33, row)
         )
         indices = _log_bf01_jc_indices(*counts)
-        if not within(tables, counts, indices):
+        if not within(length, counts, indices):
             return False
         out[0, row] = offset + unit * add_entries(tables, indices)
     return True
@@ -774,15 +820,6 @@ def _log_bf01_klca(
     x11: Real, x12: Real, x13: Real, x22: Real, x23: Real, x33: Real, m11: Real, m12: Real,
     m13: Real, m22: Real, m23: Real, m33: Real
 ) -> Real:
-    part = (
-        (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12)
-        & (x13 >= 0.0) & (np.floor(x13) == x13) & (x22 >= 0.0) & (np.floor(x22) == x22)
-        & (x23 >= 0.0) & (np.floor(x23) == x23) & (x33 >= 0.0) & (np.floor(x33) == x33)
-        & (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m22 > 0.0) & (m23 > 0.0) & (m33 > 0.0)
-        & (x11 < 1e+70) & (x12 < 1e+70) & (x13 < 1e+70) & (x22 < 1e+70) & (x23 < 1e+70)
-        & (x33 < 1e+70) & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m22 < 1e+70)
-        & (m23 < 1e+70) & (m33 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70)
-    )
     quotient = m12 / 2.0
     quotient_2 = m13 / 2.0
     base = m11 + m12 + m13 + m22 + m23 + m33
@@ -798,44 +835,50 @@ def _log_bf01_klca(
     mean2 = (quotient + m22 + quotient_7) / base
     mean3 = (quotient_2 + quotient_7 + m33) / base
     trace = (
-        (m11 * (m12 + m13) / 4.0 + m11 * total + (quotient_3 + quotient_4) * total) / (mean1 *
-        product * total_2) + (m22 * (quotient_3 + quotient_5) + m22 * (m11 + m13 + m33) + (m12 +
-        m23) * (quotient_6 + quotient_4 + m33 / 4.0)) / (mean2 * product * total_2) + (m33 *
-        (quotient_4 + quotient_5) + m33 * (m11 + m12 + m22) + (m13 + m23) * (quotient_6 +
-        quotient_3 + m22 / 4.0)) / (mean3 * product * total_2)
+        (m11 * (m12 + m13) / 4.0 + m11 * total + (quotient_3 + quotient_4) * total) / (mean1
+        * product * total_2) + (m22 * (quotient_3 + quotient_5) + m22 * (m11 + m13 + m33) + (m12
+        + m23) * (quotient_6 + quotient_4 + m33 / 4.0)) / (mean2 * product * total_2) + (m33
+        * (quotient_4 + quotient_5) + m33 * (m11 + m12 + m22) + (m13 + m23) * (quotient_6
+        + quotient_3 + m22 / 4.0)) / (mean3 * product * total_2)
     )
     weight = 2.0 / trace - 1.0
     a1 = mean1 * weight
     a2 = mean2 * weight
     a3 = mean3 * weight
-    part_2 = (
-        (m13 > 1e-70) & (m22 > 1e-70) & (m23 > 1e-70) & (m33 > 1e-70) & (a1 > 1e-70)
-        & (a1 < 1e+70) & (a2 > 1e-70) & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70)
+    part = (
+        (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70)
+        & (m33 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m13 > 1e-70) & (m22 > 1e-70)
+        & (m23 > 1e-70) & (m33 > 1e-70) & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70)
+        & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70) & (x11 >= 0.0) & (np.floor(x11) == x11)
+        & (x12 >= 0.0) & (np.floor(x12) == x12) & (x13 >= 0.0) & (np.floor(x13) == x13)
+        & (x22 >= 0.0) & (np.floor(x22) == x22) & (x23 >= 0.0) & (np.floor(x23) == x23)
+        & (x33 >= 0.0) & (np.floor(x33) == x33) & (x11 < 1e+70) & (x12 < 1e+70)
     )
+    part_2 = (x13 < 1e+70) & (x22 < 1e+70) & (x23 < 1e+70) & (x33 < 1e+70)
     valid = part & part_2
     full_size = x11 + x12 + x13 + x22 + x23 + x33
     full_posterior_p11 = m11 + x11
     full_posterior_total = base + full_size
-    total_3 = full_posterior_total + 18.0
-    full_scale = 1.0 / total_3
+    full_posterior_sum = full_posterior_total + 18.0
+    full_scale = 1.0 / full_posterior_sum
     full_p11 = (full_posterior_p11 + 3.0) * full_scale
-    null_count = 2.0 * x11 + x12 + x13
-    null_posterior_q1 = a1 + null_count
+    null_count_q1 = 2.0 * x11 + x12 + x13
+    null_posterior_q1 = a1 + null_count_q1
     null_prior_total = a1 + a2 + a3
-    null_count_2 = x12 + 2.0 * x22 + x23
-    null_count_3 = x13 + x23 + 2.0 * x33
-    null_size = null_count + null_count_2 + null_count_3
+    null_count_q2 = x12 + 2.0 * x22 + x23
+    null_count_s = x13 + x23 + 2.0 * x33
+    null_size = null_count_q1 + null_count_q2 + null_count_s
     null_posterior_total = null_prior_total + null_size
-    total_4 = null_posterior_total + 9.0
-    null_scale = 1.0 / total_4
+    null_posterior_sum = null_posterior_total + 9.0
+    null_scale = 1.0 / null_posterior_sum
     null_q1 = (null_posterior_q1 + 3.0) * null_scale
     full_posterior_p12 = m12 + x12
     full_p12 = (full_posterior_p12 + 3.0) * full_scale
-    null_posterior_q2 = a2 + null_count_2
+    null_posterior_q2 = a2 + null_count_q2
     null_q2 = (null_posterior_q2 + 3.0) * null_scale
     full_posterior_p13 = m13 + x13
     full_p13 = (full_posterior_p13 + 3.0) * full_scale
-    null_posterior_s = a3 + null_count_3
+    null_posterior_s = a3 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p22 = m22 + x22
     full_p22 = (full_posterior_p22 + 3.0) * full_scale
@@ -851,66 +894,69 @@ def _log_bf01_klca(
         + log_ratio(x23, full_size * full_p23, 2.0 * null_q2 * null_s / full_p23)
         + log_ratio(x33, full_size * full_p33, null_s * null_s / full_p33)
     )
-    total_5 = a1 + 3.0
-    total_6 = null_prior_total + 9.0
-    total_7 = a2 + 3.0
-    total_8 = a3 + 3.0
-    total_9 = null_posterior_total + 3.0
-    total_10 = null_prior_total + 3.0
+    null_prior_q1 = a1 + 3.0
+    null_prior_sum = null_prior_total + 9.0
+    null_prior_q2 = a2 + 3.0
+    null_prior_s = a3 + 3.0
+    null_posterior_centre = null_posterior_total + 3.0
+    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(a1 - 0.5, total_5, null_q1 * (total_6 / total_5))
-        + log_ratio(a2 - 0.5, total_7, null_q2 * (total_6 / total_7))
-        + log_ratio(a3 - 0.5, total_8, null_s * (total_6 / total_8))
-        + log_ratio(null_posterior_total - 0.5, total_9, total_4 / total_9)
-        - log_ratio(null_prior_total - 0.5, total_10, total_6 / total_10)
-        + fast_log(total_6 * null_scale)
+        log_ratio(a1 - 0.5, null_prior_q1, null_q1 * (null_prior_sum / null_prior_q1))
+        + log_ratio(a2 - 0.5, null_prior_q2, null_q2 * (null_prior_sum / null_prior_q2))
+        + log_ratio(a3 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
+        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
+        null_prior_sum / null_prior_centre)
     )
-    total_11 = m11 + 3.0
-    total_12 = base + 18.0
-    total_13 = m12 + 3.0
-    total_14 = m13 + 3.0
-    total_15 = m22 + 3.0
-    total_16 = m23 + 3.0
-    total_17 = m33 + 3.0
-    total_18 = full_posterior_total + 3.0
-    total_19 = base + 3.0
+    full_prior_p11 = m11 + 3.0
+    full_prior_sum = base + 18.0
+    full_prior_p12 = m12 + 3.0
+    full_prior_p13 = m13 + 3.0
+    full_prior_p22 = m22 + 3.0
+    full_prior_p23 = m23 + 3.0
+    full_prior_p33 = m33 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = base + 3.0
     full_occam = (
-        log_ratio(m11 - 0.5, total_11, full_p11 * (total_12 / total_11))
-        + log_ratio(m12 - 0.5, total_13, full_p12 * (total_12 / total_13))
-        + log_ratio(m13 - 0.5, total_14, full_p13 * (total_12 / total_14))
-        + log_ratio(m22 - 0.5, total_15, full_p22 * (total_12 / total_15))
-        + log_ratio(m23 - 0.5, total_16, full_p23 * (total_12 / total_16))
-        + log_ratio(m33 - 0.5, total_17, full_p33 * (total_12 / total_17))
-        + log_ratio(full_posterior_total - 0.5, total_18, total_3 / total_18)
-        - log_ratio(base - 0.5, total_19, total_12 / total_19)
-        + 2.5 * fast_log(total_12 * full_scale)
+        log_ratio(m11 - 0.5, full_prior_p11, full_p11 * (full_prior_sum / full_prior_p11))
+        + log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_sum / full_prior_p12))
+        + log_ratio(m13 - 0.5, full_prior_p13, full_p13 * (full_prior_sum / full_prior_p13))
+        + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_sum / full_prior_p22))
+        + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_sum / full_prior_p23))
+        + log_ratio(m33 - 0.5, full_prior_p33, full_p33 * (full_prior_sum / full_prior_p33))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre)
+        - log_ratio(base - 0.5, full_prior_centre, full_prior_sum / full_prior_centre)
+        + 2.5 * fast_log(full_prior_sum * full_scale)
     )
-    gamma_factors = (
-        gamma_factor(a1) * gamma_factor(a2) * gamma_factor(a3) *
-        gamma_factor(null_posterior_total)
+    gamma_factors_above = (
+        gamma_factor(a1) * gamma_factor(a2) * gamma_factor(a3)
+        * gamma_factor(null_posterior_total)
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_q1) * gamma_factor(null_posterior_q2) *
-        gamma_factor(null_posterior_s) * gamma_factor(null_prior_total)
+    gamma_factors_below = (
+        gamma_factor(null_posterior_q1) * gamma_factor(null_posterior_q2)
+        * gamma_factor(null_posterior_s) * gamma_factor(null_prior_total)
     )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12) *
-        gamma_factor(full_posterior_p13) * gamma_factor(full_posterior_p22)
+    gamma_factors_above_2 = (
+        gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12)
+        * gamma_factor(full_posterior_p13) * gamma_factor(full_posterior_p22)
     )
-    gamma_divisors_2 = (
+    gamma_factors_below_2 = (
         gamma_factor(m11) * gamma_factor(m12) * gamma_factor(m13) * gamma_factor(m22)
     )
-    gamma_factors_3 = (
+    gamma_factors_above_3 = (
         gamma_factor(full_posterior_p23) * gamma_factor(full_posterior_p33) * gamma_factor(base)
     )
-    gamma_divisors_3 = (
+    gamma_factors_below_3 = (
         gamma_factor(m23) * gamma_factor(m33) * gamma_factor(full_posterior_total)
     )
+    sizes_above = null_prior_sum * null_prior_sum
+    sizes_below = null_posterior_sum * null_posterior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam
-        + fast_log(gamma_factors / gamma_divisors)
-        + fast_log(gamma_factors_2 / gamma_divisors_2)
-        + fast_log(gamma_factors_3 / gamma_divisors_3)
+        log_likelihood_ratio + null_occam - full_occam + (fast_log(gamma_factors_above
+        / gamma_factors_below) + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+        + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        + 0.5 * fast_log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
@@ -918,12 +964,9 @@ def _log_bf01_klca(
 
 @inline
 def _log_bf01_klca_steps(
-    table_position: Real, m11: Real, m12: Real, m13: Real, m22: Real, m23: Real, m33: Real
+    position: Real, m11: Real, m12: Real, m13: Real, m22: Real, m23: Real, m33: Real
 ) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+    """The value at zero counts, then each look-up table's step at a position."""
     quotient = m12 / 2.0
     quotient_2 = m13 / 2.0
     base = m11 + m12 + m13 + m22 + m23 + m33
@@ -939,36 +982,35 @@ def _log_bf01_klca_steps(
     mean2 = (quotient + m22 + quotient_7) / base
     mean3 = (quotient_2 + quotient_7 + m33) / base
     trace = (
-        (m11 * (m12 + m13) / 4.0 + m11 * total + (quotient_3 + quotient_4) * total) / (mean1 *
-        product * total_2) + (m22 * (quotient_3 + quotient_5) + m22 * (m11 + m13 + m33) + (m12 +
-        m23) * (quotient_6 + quotient_4 + m33 / 4.0)) / (mean2 * product * total_2) + (m33 *
-        (quotient_4 + quotient_5) + m33 * (m11 + m12 + m22) + (m13 + m23) * (quotient_6 +
-        quotient_3 + m22 / 4.0)) / (mean3 * product * total_2)
+        (m11 * (m12 + m13) / 4.0 + m11 * total + (quotient_3 + quotient_4) * total) / (mean1
+        * product * total_2) + (m22 * (quotient_3 + quotient_5) + m22 * (m11 + m13 + m33) + (m12
+        + m23) * (quotient_6 + quotient_4 + m33 / 4.0)) / (mean2 * product * total_2) + (m33
+        * (quotient_4 + quotient_5) + m33 * (m11 + m12 + m22) + (m13 + m23) * (quotient_6
+        + quotient_3 + m22 / 4.0)) / (mean3 * product * total_2)
     )
     weight = 2.0 / trace - 1.0
     a1 = mean1 * weight
     a2 = mean2 * weight
     a3 = mean3 * weight
     valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m22 > 0.0) & (m23 > 0.0) & (m33 > 0.0)
-        & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70)
+        (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70)
         & (m33 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m13 > 1e-70) & (m22 > 1e-70)
         & (m23 > 1e-70) & (m33 > 1e-70) & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70)
         & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70)
     )
-    step = log(a1 + table_position)
-    step_2 = log(a2 + table_position)
-    step_3 = log(a3 + table_position)
+    step = log(a1 + position)
+    step_2 = log(a2 + position)
+    step_3 = log(a3 + position)
     step_4 = (
-        log((m11 + m12 + m13 + m22 + m23 + m33 + table_position) / ((a1 + a2 + a3 + 2.0 *
-        table_position) * (a1 + a2 + a3 + (2.0 * table_position + 1.0))))
+        log((m11 + m12 + m13 + m22 + m23 + m33 + position) / ((a1 + a2 + a3 + 2.0 * position)
+        * (a1 + a2 + a3 + (2.0 * position + 1.0))))
     )
-    step_5 = log(1.0 / (m11 + table_position))
-    step_6 = log(2.0 / (m12 + table_position))
-    step_7 = log(2.0 / (m13 + table_position))
-    step_8 = log(1.0 / (m22 + table_position))
-    step_9 = log(2.0 / (m23 + table_position))
-    step_10 = log(1.0 / (m33 + table_position))
+    step_5 = log(1.0 / (m11 + position))
+    step_6 = log(2.0 / (m12 + position))
+    step_7 = log(2.0 / (m13 + position))
+    step_8 = log(1.0 / (m22 + position))
+    step_9 = log(2.0 / (m23 + position))
+    step_10 = log(1.0 / (m33 + position))
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan), where(valid, step_4, np.nan),
@@ -1001,19 +1043,19 @@ def _log_bf01_klca_loop(
 
 
 def _log_bf01_klca_steps_loop(
-    out: Block, table_position: Block, m11: Block, m12: Block, m13: Block, m22: Block,
-    m23: Block, m33: Block
+    out: Block, position: Block, m11: Block, m12: Block, m13: Block, m22: Block, m23: Block,
+    m33: Block
 ) -> None:
     for row in range(out.shape[1]):
         store(out, row, _log_bf01_klca_steps(
-            at(table_position, row), at(m11, row), at(m12, row), at(m13, row), at(m22, row),
-            at(m23, row), at(m33, row)
+            at(position, row), at(m11, row), at(m12, row), at(m13, row), at(m22, row), at(m23, row),
+            at(m33, row)
         ))
 
 
 def _log_bf01_klca_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x11: Block, x12: Block,
-    x13: Block, x22: Block, x23: Block, x33: Block
+    out: Block, tables: Block, length: float, unit: float, offset: float, x11: Block,
+    x12: Block, x13: Block, x22: Block, x23: Block, x33: Block
 ) -> bool:
     for row in range(out.shape[1]):
         counts = (
@@ -1021,7 +1063,7 @@ def _log_bf01_klca_indices_loop(
             whole(x33, row)
         )
         indices = _log_bf01_klca_indices(*counts)
-        if not within(tables, counts, indices):
+        if not within(length, counts, indices):
             return False
         out[0, row] = offset + unit * add_entries(tables, indices)
     return True
@@ -1061,11 +1103,11 @@ def _hyperparameters_klca(
     mean2 = (quotient + m22 + quotient_7) / base
     mean3 = (quotient_2 + quotient_7 + m33) / base
     trace = (
-        (m11 * (m12 + m13) / 4.0 + m11 * total + (quotient_3 + quotient_4) * total) / (mean1 *
-        product * total_2) + (m22 * (quotient_3 + quotient_5) + m22 * (m11 + m13 + m33) + (m12 +
-        m23) * (quotient_6 + quotient_4 + m33 / 4.0)) / (mean2 * product * total_2) + (m33 *
-        (quotient_4 + quotient_5) + m33 * (m11 + m12 + m22) + (m13 + m23) * (quotient_6 +
-        quotient_3 + m22 / 4.0)) / (mean3 * product * total_2)
+        (m11 * (m12 + m13) / 4.0 + m11 * total + (quotient_3 + quotient_4) * total) / (mean1
+        * product * total_2) + (m22 * (quotient_3 + quotient_5) + m22 * (m11 + m13 + m33) + (m12
+        + m23) * (quotient_6 + quotient_4 + m33 / 4.0)) / (mean2 * product * total_2) + (m33
+        * (quotient_4 + quotient_5) + m33 * (m11 + m12 + m22) + (m13 + m23) * (quotient_6
+        + quotient_3 + m22 / 4.0)) / (mean3 * product * total_2)
     )
     weight = 2.0 / trace - 1.0
     a1 = mean1 * weight
@@ -1111,11 +1153,11 @@ def _log_prior_klca(
     mean2 = (quotient + m22 + quotient_7) / base
     mean3 = (quotient_2 + quotient_7 + m33) / base
     trace = (
-        (m11 * (m12 + m13) / 4.0 + m11 * total + (quotient_3 + quotient_4) * total) / (mean1 *
-        product * total_2) + (m22 * (quotient_3 + quotient_5) + m22 * (m11 + m13 + m33) + (m12 +
-        m23) * (quotient_6 + quotient_4 + m33 / 4.0)) / (mean2 * product * total_2) + (m33 *
-        (quotient_4 + quotient_5) + m33 * (m11 + m12 + m22) + (m13 + m23) * (quotient_6 +
-        quotient_3 + m22 / 4.0)) / (mean3 * product * total_2)
+        (m11 * (m12 + m13) / 4.0 + m11 * total + (quotient_3 + quotient_4) * total) / (mean1
+        * product * total_2) + (m22 * (quotient_3 + quotient_5) + m22 * (m11 + m13 + m33) + (m12
+        + m23) * (quotient_6 + quotient_4 + m33 / 4.0)) / (mean2 * product * total_2) + (m33
+        * (quotient_4 + quotient_5) + m33 * (m11 + m12 + m22) + (m13 + m23) * (quotient_6
+        + quotient_3 + m22 / 4.0)) / (mean3 * product * total_2)
     )
     weight = 2.0 / trace - 1.0
     a1 = mean1 * weight

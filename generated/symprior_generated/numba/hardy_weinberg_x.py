@@ -40,6 +40,8 @@ def log_bf01_uc(
     """The natural log of the Bayes factor for the submodel, by uc.
 
         p ~ Beta(a0, b0)
+        a0 = a + 2*m1 + m2
+        b0 = b + m2 + 2*m3
         B01 = 2**x2 * D(a0, b0; 2*x1 + x2 + y, nm + x2 + 2*x3 - y) / D(m1, m2, m3; x1, x2, x3)
             / D(a, b; y, nm - y)
 
@@ -54,6 +56,8 @@ def hyperparameters_uc(
     """The hyperparameters of the uc prior: a0, b0.
 
         p ~ Beta(a0, b0)
+        a0 = a + 2*m1 + m2
+        b0 = b + m2 + 2*m3
     """
     return _HYPERPARAMETERS_UC.several(m1, m2, m3, a, b)
 
@@ -64,6 +68,8 @@ def log_prior_uc(
     """The log density of the uc prior; minus infinity outside its support.
 
         p ~ Beta(a0, b0)
+        a0 = a + 2*m1 + m2
+        b0 = b + m2 + 2*m3
     """
     return _LOG_PRIOR_UC.one(p, m1, m2, m3, a, b)
 
@@ -75,6 +81,8 @@ def log_bf01_jc(
     """The natural log of the Bayes factor for the submodel, by jc.
 
         p ~ Beta(a0, b0)
+        a0 = a + 2*m1 + m2 - 3/2
+        b0 = b + m2 + 2*m3 - 3/2
         B01 = 2**x2 * D(a0, b0; 2*x1 + x2 + y, nm + x2 + 2*x3 - y) / D(m1, m2, m3; x1, x2, x3)
             / D(a, b; y, nm - y)
 
@@ -89,6 +97,8 @@ def hyperparameters_jc(
     """The hyperparameters of the jc prior: a0, b0.
 
         p ~ Beta(a0, b0)
+        a0 = a + 2*m1 + m2 - 3/2
+        b0 = b + m2 + 2*m3 - 3/2
     """
     return _HYPERPARAMETERS_JC.several(m1, m2, m3, a, b)
 
@@ -99,6 +109,8 @@ def log_prior_jc(
     """The log density of the jc prior; minus infinity outside its support.
 
         p ~ Beta(a0, b0)
+        a0 = a + 2*m1 + m2 - 3/2
+        b0 = b + m2 + 2*m3 - 3/2
     """
     return _LOG_PRIOR_JC.one(p, m1, m2, m3, a, b)
 
@@ -110,6 +122,18 @@ def log_bf01_klca(
     """The natural log of the Bayes factor for the submodel, by klca.
 
         p ~ Beta(a0, b0)
+        n1 = x1 + x2 + x3
+        n = 2*n1 + nm
+        empty = Piecewise((1, n = 0), (0, True))
+        w1 = (empty + 2*n1)/(2*empty + n)
+        w2 = (empty + nm)/(2*empty + n)
+        mean1 = a*w2/(a + b) + w1*(m1 + m2/2)/(m1 + m2 + m3)
+        mean2 = b*w2/(a + b) + w1*(m2/2 + m3)/(m1 + m2 + m3)
+        variance = a*b*w2**2/((a + b)**2*(a + b + 1)) + w1**2*(m1*m2/4 + m1*m3 + m2*m3/4)/((m1
+            + m2 + m3)**2*(m1 + m2 + m3 + 1))
+        weight = mean1*mean2/variance - 1
+        a0 = mean1*weight
+        b0 = mean2*weight
         B01 = 2**x2 * D(a0, b0; 2*x1 + x2 + y, nm + x2 + 2*x3 - y) / D(m1, m2, m3; x1, x2, x3)
             / D(a, b; y, nm - y)
 
@@ -125,6 +149,18 @@ def hyperparameters_klca(
     """The hyperparameters of the klca prior: a0, b0.
 
         p ~ Beta(a0, b0)
+        n1 = x1 + x2 + x3
+        n = 2*n1 + nm
+        empty = Piecewise((1, n = 0), (0, True))
+        w1 = (empty + 2*n1)/(2*empty + n)
+        w2 = (empty + nm)/(2*empty + n)
+        mean1 = a*w2/(a + b) + w1*(m1 + m2/2)/(m1 + m2 + m3)
+        mean2 = b*w2/(a + b) + w1*(m2/2 + m3)/(m1 + m2 + m3)
+        variance = a*b*w2**2/((a + b)**2*(a + b + 1)) + w1**2*(m1*m2/4 + m1*m3 + m2*m3/4)/((m1
+            + m2 + m3)**2*(m1 + m2 + m3 + 1))
+        weight = mean1*mean2/variance - 1
+        a0 = mean1*weight
+        b0 = mean2*weight
     """
     return _HYPERPARAMETERS_KLCA.several(x1, x2, x3, nm, m1, m2, m3, a, b)
 
@@ -136,6 +172,18 @@ def log_prior_klca(
     """The log density of the klca prior; minus infinity outside its support.
 
         p ~ Beta(a0, b0)
+        n1 = x1 + x2 + x3
+        n = 2*n1 + nm
+        empty = Piecewise((1, n = 0), (0, True))
+        w1 = (empty + 2*n1)/(2*empty + n)
+        w2 = (empty + nm)/(2*empty + n)
+        mean1 = a*w2/(a + b) + w1*(m1 + m2/2)/(m1 + m2 + m3)
+        mean2 = b*w2/(a + b) + w1*(m2/2 + m3)/(m1 + m2 + m3)
+        variance = a*b*w2**2/((a + b)**2*(a + b + 1)) + w1**2*(m1*m2/4 + m1*m3 + m2*m3/4)/((m1
+            + m2 + m3)**2*(m1 + m2 + m3 + 1))
+        weight = mean1*mean2/variance - 1
+        a0 = mean1*weight
+        b0 = mean2*weight
     """
     return _LOG_PRIOR_KLCA.one(p, x1, x2, x3, nm, m1, m2, m3, a, b)
 
@@ -146,8 +194,7 @@ def kl_projection(
 ) -> tuple[Result, ...]:
     """The KL projection onto the submodel: p.
 
-        (nm*pm + 2*p1*x1 + 2*p1*x2 + 2*p1*x3 + p2*x1 + p2*x2 + p2*x3)/(nm + 2*x1 + 2*x2 +
-            2*x3)
+        (nm*pm + 2*p1*(x1 + x2 + x3) + p2*(x1 + x2 + x3))/(nm + 2*x1 + 2*x2 + 2*x3)
     """
     return _KL_PROJECTION.several(p1, p2, p3, pm, x1, x2, x3, nm)
 
@@ -178,149 +225,147 @@ def _log_bf01_uc(
     x1: Real, x2: Real, x3: Real, y: Real, nm: Real, m1: Real, m2: Real, m3: Real, a: Real,
     b: Real
 ) -> Real:
-    full_count = nm - y
     a0 = a + 2.0 * m1 + m2
-    part = (
-        (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (y >= 0.0) & (np.floor(y) == y) & (nm >= 0.0)
-        & (np.floor(nm) == nm) & (full_count >= 0.0) & (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0)
-        & (a > 0.0) & (b > 0.0) & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70) & (y < 1e+70)
-        & (nm < 1e+70) & (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70)
-        & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (a0 > 1e-70)
-    )
     b0 = b + m2 + 2.0 * m3
-    part_2 = (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70)
-    valid = part & part_2
+    full_count_s = nm - y
+    valid = (
+        (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70)
+        & (m2 > 1e-70) & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70)
+        & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0)
+        & (np.floor(x2) == x2) & (x3 >= 0.0) & (np.floor(x3) == x3) & (y >= 0.0)
+        & (np.floor(y) == y) & (nm >= 0.0) & (np.floor(nm) == nm) & (full_count_s >= 0.0)
+        & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70) & (y < 1e+70) & (nm < 1e+70)
+    )
     full_size = x1 + x2 + x3
     full_posterior_p1 = m1 + x1
     full_prior_total = m1 + m2 + m3
     full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 9.0
-    full_scale = 1.0 / total
+    full_posterior_sum = full_posterior_total + 9.0
+    full_scale = 1.0 / full_posterior_sum
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
-    null_count = 2.0 * x1 + x2 + y
-    null_posterior_p = a0 + null_count
+    null_count_p = 2.0 * x1 + x2 + y
+    null_posterior_p = a0 + null_count_p
     null_prior_total = a0 + b0
-    null_count_2 = nm + x2 + 2.0 * x3 - y
-    null_size = null_count + null_count_2
+    null_count_s = nm + x2 + 2.0 * x3 - y
+    null_size = null_count_p + null_count_s
     null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 6.0
-    null_scale = 1.0 / total_2
+    null_posterior_sum = null_posterior_total + 6.0
+    null_scale = 1.0 / null_posterior_sum
     null_p = (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 = m2 + x2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale
-    null_posterior_s = b0 + null_count_2
+    null_posterior_s = b0 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 = m3 + x3
     full_p3 = (full_posterior_p3 + 3.0) * full_scale
-    full_size_2 = y + full_count
+    full_size_2 = y + full_count_s
     full_posterior_pm = a + y
     full_prior_total_2 = a + b
     full_posterior_total_2 = full_prior_total_2 + full_size_2
-    total_3 = full_posterior_total_2 + 6.0
-    full_scale_2 = 1.0 / total_3
+    full_posterior_sum_2 = full_posterior_total_2 + 6.0
+    full_scale_2 = 1.0 / full_posterior_sum_2
     full_pm = (full_posterior_pm + 3.0) * full_scale_2
-    full_posterior_s = b + full_count
+    full_posterior_s = b + full_count_s
     full_s = (full_posterior_s + 3.0) * full_scale_2
     log_likelihood_ratio = (
         log_ratio(x1, full_size * full_p1, null_p * null_p / full_p1)
         + log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
         + log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
         + log_ratio(y, full_size_2 * full_pm, null_p / full_pm)
-        + log_ratio(full_count, full_size_2 * full_s, null_s / full_s)
+        + log_ratio(full_count_s, full_size_2 * full_s, null_s / full_s)
     )
-    total_4 = a0 + 3.0
-    total_5 = null_prior_total + 6.0
-    total_6 = b0 + 3.0
-    total_7 = null_posterior_total + 3.0
-    total_8 = null_prior_total + 3.0
+    null_prior_p = a0 + 3.0
+    null_prior_sum = null_prior_total + 6.0
+    null_prior_s = b0 + 3.0
+    null_posterior_centre = null_posterior_total + 3.0
+    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(a0 - 0.5, total_4, null_p * (total_5 / total_4))
-        + log_ratio(b0 - 0.5, total_6, null_s * (total_5 / total_6))
-        + log_ratio(null_posterior_total - 0.5, total_7, total_2 / total_7)
-        - log_ratio(null_prior_total - 0.5, total_8, total_5 / total_8)
-        + 0.5 * fast_log(total_5 * null_scale)
+        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
+        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
+        null_prior_sum / null_prior_centre)
     )
-    total_9 = m1 + 3.0
-    total_10 = full_prior_total + 9.0
-    total_11 = m2 + 3.0
-    total_12 = m3 + 3.0
-    total_13 = full_posterior_total + 3.0
-    total_14 = full_prior_total + 3.0
+    full_prior_p1 = m1 + 3.0
+    full_prior_sum = full_prior_total + 9.0
+    full_prior_p2 = m2 + 3.0
+    full_prior_p3 = m3 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m1 - 0.5, total_9, full_p1 * (total_10 / total_9))
-        + log_ratio(m2 - 0.5, total_11, full_p2 * (total_10 / total_11))
-        + log_ratio(m3 - 0.5, total_12, full_p3 * (total_10 / total_12))
-        + log_ratio(full_posterior_total - 0.5, total_13, total / total_13)
-        - log_ratio(full_prior_total - 0.5, total_14, total_10 / total_14)
-        + fast_log(total_10 * full_scale)
+        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
+        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
+        full_prior_sum / full_prior_centre)
     )
-    total_15 = a + 3.0
-    total_16 = full_prior_total_2 + 6.0
-    total_17 = b + 3.0
-    total_18 = full_posterior_total_2 + 3.0
-    total_19 = full_prior_total_2 + 3.0
+    full_prior_pm = a + 3.0
+    full_prior_sum_2 = full_prior_total_2 + 6.0
+    full_prior_s = b + 3.0
+    full_posterior_centre_2 = full_posterior_total_2 + 3.0
+    full_prior_centre_2 = full_prior_total_2 + 3.0
     full_occam_2 = (
-        log_ratio(a - 0.5, total_15, full_pm * (total_16 / total_15))
-        + log_ratio(b - 0.5, total_17, full_s * (total_16 / total_17))
-        + log_ratio(full_posterior_total_2 - 0.5, total_18, total_3 / total_18)
-        - log_ratio(full_prior_total_2 - 0.5, total_19, total_16 / total_19)
-        + 0.5 * fast_log(total_16 * full_scale_2)
+        log_ratio(a - 0.5, full_prior_pm, full_pm * (full_prior_sum_2 / full_prior_pm))
+        + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_sum_2 / full_prior_s))
+        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
+        / full_posterior_centre_2) - log_ratio(full_prior_total_2 - 0.5, full_prior_centre_2,
+        full_prior_sum_2 / full_prior_centre_2)
     )
-    gamma_factors = (
-        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total) *
-        gamma_factor(full_posterior_p1)
+    gamma_factors_above = (
+        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
+        * gamma_factor(full_posterior_p1)
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s) *
-        gamma_factor(null_prior_total) * gamma_factor(m1)
+    gamma_factors_below = (
+        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
+        * gamma_factor(null_prior_total) * gamma_factor(m1)
     )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3) *
-        gamma_factor(full_prior_total) * gamma_factor(full_posterior_pm)
+    gamma_factors_above_2 = (
+        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3)
+        * gamma_factor(full_prior_total) * gamma_factor(full_posterior_pm)
     )
-    gamma_divisors_2 = (
-        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total) *
-        gamma_factor(a)
+    gamma_factors_below_2 = (
+        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
+        * gamma_factor(a)
     )
-    gamma_factors_3 = gamma_factor(full_posterior_s) * gamma_factor(full_prior_total_2)
-    gamma_divisors_3 = gamma_factor(b) * gamma_factor(full_posterior_total_2)
+    gamma_factors_above_3 = gamma_factor(full_posterior_s) * gamma_factor(full_prior_total_2)
+    gamma_factors_below_3 = gamma_factor(b) * gamma_factor(full_posterior_total_2)
+    sizes_above = (
+        null_prior_sum * full_posterior_sum * full_posterior_sum * full_posterior_sum_2
+    )
+    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
         log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + fast_log(gamma_factors / gamma_divisors)
-        + fast_log(gamma_factors_2 / gamma_divisors_2)
-        + fast_log(gamma_factors_3 / gamma_divisors_3)
+        + (fast_log(gamma_factors_above / gamma_factors_below) + fast_log(gamma_factors_above_2
+        / gamma_factors_below_2) + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        + 0.5 * fast_log(sizes_above / sizes_below)
     )
-    value = where(x1 + x2 + x3 + y + full_count == 0.0, 0.0, log_bayes_factor)
+    value = where(x1 + x2 + x3 + y + full_count_s == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
 @inline
 def _log_bf01_uc_steps(
-    table_position: Real, m1: Real, m2: Real, m3: Real, a: Real, b: Real
+    position: Real, m1: Real, m2: Real, m3: Real, a: Real, b: Real
 ) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+    """The value at zero counts, then each look-up table's step at a position."""
     a0 = a + 2.0 * m1 + m2
     b0 = b + m2 + 2.0 * m3
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (a > 0.0) & (b > 0.0) & (m1 < 1e+70)
-        & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70)
-        & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70)
-        & (b0 < 1e+70)
+        (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70)
+        & (m2 > 1e-70) & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70)
+        & (b0 > 1e-70) & (b0 < 1e+70)
     )
-    step = log(a0 + table_position)
-    step_2 = log(b0 + table_position)
-    step_3 = log(1.0 / (a0 + b0 + table_position))
-    step_4 = log(1.0 / (m1 + table_position))
-    step_5 = log(2.0 / (m2 + table_position))
-    step_6 = log(1.0 / (m3 + table_position))
-    step_7 = log(m1 + m2 + m3 + table_position)
-    step_8 = log(1.0 / (a + table_position))
-    step_9 = log(1.0 / (b + table_position))
-    step_10 = log(a + b + table_position)
+    step = log(a0 + position)
+    step_2 = log(b0 + position)
+    step_3 = log(1.0 / (a0 + b0 + position))
+    step_4 = log(1.0 / (m1 + position))
+    step_5 = log(2.0 / (m2 + position))
+    step_6 = log(1.0 / (m3 + position))
+    step_7 = log(m1 + m2 + m3 + position)
+    step_8 = log(1.0 / (a + position))
+    step_9 = log(1.0 / (b + position))
+    step_10 = log(a + b + position)
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan), where(valid, step_4, np.nan),
@@ -353,22 +398,22 @@ def _log_bf01_uc_loop(
 
 
 def _log_bf01_uc_steps_loop(
-    out: Block, table_position: Block, m1: Block, m2: Block, m3: Block, a: Block, b: Block
+    out: Block, position: Block, m1: Block, m2: Block, m3: Block, a: Block, b: Block
 ) -> None:
     for row in range(out.shape[1]):
         store(out, row, _log_bf01_uc_steps(
-            at(table_position, row), at(m1, row), at(m2, row), at(m3, row), at(a, row), at(b, row)
+            at(position, row), at(m1, row), at(m2, row), at(m3, row), at(a, row), at(b, row)
         ))
 
 
 def _log_bf01_uc_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x1: Block, x2: Block, x3: Block,
-    y: Block, nm: Block
+    out: Block, tables: Block, length: float, unit: float, offset: float, x1: Block,
+    x2: Block, x3: Block, y: Block, nm: Block
 ) -> bool:
     for row in range(out.shape[1]):
         counts = (whole(x1, row), whole(x2, row), whole(x3, row), whole(y, row), whole(nm, row))
         indices = _log_bf01_uc_indices(*counts)
-        if not within(tables, counts, indices):
+        if not within(length, counts, indices):
             return False
         out[0, row] = offset + unit * add_entries(tables, indices)
     return True
@@ -438,156 +483,153 @@ def _log_bf01_jc(
     x1: Real, x2: Real, x3: Real, y: Real, nm: Real, m1: Real, m2: Real, m3: Real, a: Real,
     b: Real
 ) -> Real:
-    full_count = nm - y
     term = abs(m2)
     a0 = a + 2.0 * m1 + m2 - 1.5
     b0 = b + m2 + 2.0 * m3 - 1.5
-    part = (
-        (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (y >= 0.0) & (np.floor(y) == y) & (nm >= 0.0)
-        & (np.floor(nm) == nm) & (full_count >= 0.0) & (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0)
-        & (a > 0.0) & (b > 0.0)
-        & (8.881784197001252e-16 * (abs(a) + abs(2.0 * m1) + term + 1.5) < a0)
-        & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0) & (x1 < 1e+70)
-        & (x2 < 1e+70) & (x3 < 1e+70) & (y < 1e+70) & (nm < 1e+70) & (m1 < 1e+70) & (m2 < 1e+70)
-        & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
-        & (a > 1e-70)
+    full_count_s = nm - y
+    valid = (
+        (8.881784197001252e-16 * (abs(a) + abs(2.0 * m1) + term + 1.5) < a0)
+        & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0) & (m1 < 1e+70)
+        & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70)
+        & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70)
+        & (b0 < 1e+70) & (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2)
+        & (x3 >= 0.0) & (np.floor(x3) == x3) & (y >= 0.0) & (np.floor(y) == y) & (nm >= 0.0)
+        & (np.floor(nm) == nm) & (full_count_s >= 0.0) & (x1 < 1e+70) & (x2 < 1e+70)
+        & (x3 < 1e+70) & (y < 1e+70) & (nm < 1e+70)
     )
-    part_2 = (b > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70)
-    valid = part & part_2
     full_size = x1 + x2 + x3
     full_posterior_p1 = m1 + x1
     full_prior_total = m1 + m2 + m3
     full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 9.0
-    full_scale = 1.0 / total
+    full_posterior_sum = full_posterior_total + 9.0
+    full_scale = 1.0 / full_posterior_sum
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
-    null_count = 2.0 * x1 + x2 + y
-    null_posterior_p = a0 + null_count
+    null_count_p = 2.0 * x1 + x2 + y
+    null_posterior_p = a0 + null_count_p
     null_prior_total = a0 + b0
-    null_count_2 = nm + x2 + 2.0 * x3 - y
-    null_size = null_count + null_count_2
+    null_count_s = nm + x2 + 2.0 * x3 - y
+    null_size = null_count_p + null_count_s
     null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 6.0
-    null_scale = 1.0 / total_2
+    null_posterior_sum = null_posterior_total + 6.0
+    null_scale = 1.0 / null_posterior_sum
     null_p = (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 = m2 + x2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale
-    null_posterior_s = b0 + null_count_2
+    null_posterior_s = b0 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 = m3 + x3
     full_p3 = (full_posterior_p3 + 3.0) * full_scale
-    full_size_2 = y + full_count
+    full_size_2 = y + full_count_s
     full_posterior_pm = a + y
     full_prior_total_2 = a + b
     full_posterior_total_2 = full_prior_total_2 + full_size_2
-    total_3 = full_posterior_total_2 + 6.0
-    full_scale_2 = 1.0 / total_3
+    full_posterior_sum_2 = full_posterior_total_2 + 6.0
+    full_scale_2 = 1.0 / full_posterior_sum_2
     full_pm = (full_posterior_pm + 3.0) * full_scale_2
-    full_posterior_s = b + full_count
+    full_posterior_s = b + full_count_s
     full_s = (full_posterior_s + 3.0) * full_scale_2
     log_likelihood_ratio = (
         log_ratio(x1, full_size * full_p1, null_p * null_p / full_p1)
         + log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
         + log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
         + log_ratio(y, full_size_2 * full_pm, null_p / full_pm)
-        + log_ratio(full_count, full_size_2 * full_s, null_s / full_s)
+        + log_ratio(full_count_s, full_size_2 * full_s, null_s / full_s)
     )
-    total_4 = a0 + 3.0
-    total_5 = null_prior_total + 6.0
-    total_6 = b0 + 3.0
-    total_7 = null_posterior_total + 3.0
-    total_8 = null_prior_total + 3.0
+    null_prior_p = a0 + 3.0
+    null_prior_sum = null_prior_total + 6.0
+    null_prior_s = b0 + 3.0
+    null_posterior_centre = null_posterior_total + 3.0
+    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(a0 - 0.5, total_4, null_p * (total_5 / total_4))
-        + log_ratio(b0 - 0.5, total_6, null_s * (total_5 / total_6))
-        + log_ratio(null_posterior_total - 0.5, total_7, total_2 / total_7)
-        - log_ratio(null_prior_total - 0.5, total_8, total_5 / total_8)
-        + 0.5 * fast_log(total_5 * null_scale)
+        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
+        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
+        null_prior_sum / null_prior_centre)
     )
-    total_9 = m1 + 3.0
-    total_10 = full_prior_total + 9.0
-    total_11 = m2 + 3.0
-    total_12 = m3 + 3.0
-    total_13 = full_posterior_total + 3.0
-    total_14 = full_prior_total + 3.0
+    full_prior_p1 = m1 + 3.0
+    full_prior_sum = full_prior_total + 9.0
+    full_prior_p2 = m2 + 3.0
+    full_prior_p3 = m3 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m1 - 0.5, total_9, full_p1 * (total_10 / total_9))
-        + log_ratio(m2 - 0.5, total_11, full_p2 * (total_10 / total_11))
-        + log_ratio(m3 - 0.5, total_12, full_p3 * (total_10 / total_12))
-        + log_ratio(full_posterior_total - 0.5, total_13, total / total_13)
-        - log_ratio(full_prior_total - 0.5, total_14, total_10 / total_14)
-        + fast_log(total_10 * full_scale)
+        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
+        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
+        full_prior_sum / full_prior_centre)
     )
-    total_15 = a + 3.0
-    total_16 = full_prior_total_2 + 6.0
-    total_17 = b + 3.0
-    total_18 = full_posterior_total_2 + 3.0
-    total_19 = full_prior_total_2 + 3.0
+    full_prior_pm = a + 3.0
+    full_prior_sum_2 = full_prior_total_2 + 6.0
+    full_prior_s = b + 3.0
+    full_posterior_centre_2 = full_posterior_total_2 + 3.0
+    full_prior_centre_2 = full_prior_total_2 + 3.0
     full_occam_2 = (
-        log_ratio(a - 0.5, total_15, full_pm * (total_16 / total_15))
-        + log_ratio(b - 0.5, total_17, full_s * (total_16 / total_17))
-        + log_ratio(full_posterior_total_2 - 0.5, total_18, total_3 / total_18)
-        - log_ratio(full_prior_total_2 - 0.5, total_19, total_16 / total_19)
-        + 0.5 * fast_log(total_16 * full_scale_2)
+        log_ratio(a - 0.5, full_prior_pm, full_pm * (full_prior_sum_2 / full_prior_pm))
+        + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_sum_2 / full_prior_s))
+        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
+        / full_posterior_centre_2) - log_ratio(full_prior_total_2 - 0.5, full_prior_centre_2,
+        full_prior_sum_2 / full_prior_centre_2)
     )
-    gamma_factors = (
-        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total) *
-        gamma_factor(full_posterior_p1)
+    gamma_factors_above = (
+        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
+        * gamma_factor(full_posterior_p1)
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s) *
-        gamma_factor(null_prior_total) * gamma_factor(m1)
+    gamma_factors_below = (
+        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
+        * gamma_factor(null_prior_total) * gamma_factor(m1)
     )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3) *
-        gamma_factor(full_prior_total) * gamma_factor(full_posterior_pm)
+    gamma_factors_above_2 = (
+        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3)
+        * gamma_factor(full_prior_total) * gamma_factor(full_posterior_pm)
     )
-    gamma_divisors_2 = (
-        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total) *
-        gamma_factor(a)
+    gamma_factors_below_2 = (
+        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
+        * gamma_factor(a)
     )
-    gamma_factors_3 = gamma_factor(full_posterior_s) * gamma_factor(full_prior_total_2)
-    gamma_divisors_3 = gamma_factor(b) * gamma_factor(full_posterior_total_2)
+    gamma_factors_above_3 = gamma_factor(full_posterior_s) * gamma_factor(full_prior_total_2)
+    gamma_factors_below_3 = gamma_factor(b) * gamma_factor(full_posterior_total_2)
+    sizes_above = (
+        null_prior_sum * full_posterior_sum * full_posterior_sum * full_posterior_sum_2
+    )
+    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
         log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + fast_log(gamma_factors / gamma_divisors)
-        + fast_log(gamma_factors_2 / gamma_divisors_2)
-        + fast_log(gamma_factors_3 / gamma_divisors_3)
+        + (fast_log(gamma_factors_above / gamma_factors_below) + fast_log(gamma_factors_above_2
+        / gamma_factors_below_2) + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        + 0.5 * fast_log(sizes_above / sizes_below)
     )
-    value = where(x1 + x2 + x3 + y + full_count == 0.0, 0.0, log_bayes_factor)
+    value = where(x1 + x2 + x3 + y + full_count_s == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
 @inline
 def _log_bf01_jc_steps(
-    table_position: Real, m1: Real, m2: Real, m3: Real, a: Real, b: Real
+    position: Real, m1: Real, m2: Real, m3: Real, a: Real, b: Real
 ) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+    """The value at zero counts, then each look-up table's step at a position."""
     term = abs(m2)
     a0 = a + 2.0 * m1 + m2 - 1.5
     b0 = b + m2 + 2.0 * m3 - 1.5
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (a > 0.0) & (b > 0.0)
-        & (8.881784197001252e-16 * (abs(a) + abs(2.0 * m1) + term + 1.5) < a0)
+        (8.881784197001252e-16 * (abs(a) + abs(2.0 * m1) + term + 1.5) < a0)
         & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0) & (m1 < 1e+70)
         & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70)
         & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70)
         & (b0 < 1e+70)
     )
-    step = log(a0 + table_position)
-    step_2 = log(b0 + table_position)
-    step_3 = log(1.0 / (a0 + b0 + table_position))
-    step_4 = log(1.0 / (m1 + table_position))
-    step_5 = log(2.0 / (m2 + table_position))
-    step_6 = log(1.0 / (m3 + table_position))
-    step_7 = log(m1 + m2 + m3 + table_position)
-    step_8 = log(1.0 / (a + table_position))
-    step_9 = log(1.0 / (b + table_position))
-    step_10 = log(a + b + table_position)
+    step = log(a0 + position)
+    step_2 = log(b0 + position)
+    step_3 = log(1.0 / (a0 + b0 + position))
+    step_4 = log(1.0 / (m1 + position))
+    step_5 = log(2.0 / (m2 + position))
+    step_6 = log(1.0 / (m3 + position))
+    step_7 = log(m1 + m2 + m3 + position)
+    step_8 = log(1.0 / (a + position))
+    step_9 = log(1.0 / (b + position))
+    step_10 = log(a + b + position)
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan), where(valid, step_4, np.nan),
@@ -620,22 +662,22 @@ def _log_bf01_jc_loop(
 
 
 def _log_bf01_jc_steps_loop(
-    out: Block, table_position: Block, m1: Block, m2: Block, m3: Block, a: Block, b: Block
+    out: Block, position: Block, m1: Block, m2: Block, m3: Block, a: Block, b: Block
 ) -> None:
     for row in range(out.shape[1]):
         store(out, row, _log_bf01_jc_steps(
-            at(table_position, row), at(m1, row), at(m2, row), at(m3, row), at(a, row), at(b, row)
+            at(position, row), at(m1, row), at(m2, row), at(m3, row), at(a, row), at(b, row)
         ))
 
 
 def _log_bf01_jc_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x1: Block, x2: Block, x3: Block,
-    y: Block, nm: Block
+    out: Block, tables: Block, length: float, unit: float, offset: float, x1: Block,
+    x2: Block, x3: Block, y: Block, nm: Block
 ) -> bool:
     for row in range(out.shape[1]):
         counts = (whole(x1, row), whole(x2, row), whole(x3, row), whole(y, row), whole(nm, row))
         indices = _log_bf01_jc_indices(*counts)
-        if not within(tables, counts, indices):
+        if not within(length, counts, indices):
             return False
         out[0, row] = offset + unit * add_entries(tables, indices)
     return True
@@ -712,178 +754,178 @@ def _log_bf01_klca(
     x1: Real, x2: Real, x3: Real, y: Real, nm: Real, m1: Real, m2: Real, m3: Real, a: Real,
     b: Real
 ) -> Real:
-    full_count = nm - y
-    n = nm + 2.0 * x1 + 2.0 * x2 + 2.0 * x3
+    full_count_s = nm - y
+    n1 = x1 + x2 + x3
+    n = 2.0 * n1 + nm
     empty = where(n == 0.0, 1.0, 0.0)
     total = 2.0 * empty + n
     w2 = (empty + nm) / total
     base = a + b
-    w1 = (empty + 2.0 * x1 + 2.0 * x2 + 2.0 * x3) / total
+    w1 = (empty + 2.0 * n1) / total
     quotient = m2 / 2.0
     base_2 = m1 + m2 + m3
     mean1 = a * w2 / base + w1 * (m1 + quotient) / base_2
     mean2 = b * w2 / base + w1 * (quotient + m3) / base_2
     variance = (
-        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0) / (base_2 * base_2 * (m1 + m2 + m3 +
-        1.0)) + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
-    )
-    weight = mean1 * mean2 / variance - 1.0
-    a0 = mean1 * weight
-    part = (
-        (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (y >= 0.0) & (np.floor(y) == y) & (nm >= 0.0)
-        & (np.floor(nm) == nm) & (full_count >= 0.0) & (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0)
-        & (a > 0.0) & (b > 0.0) & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70) & (y < 1e+70)
-        & (nm < 1e+70) & (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70)
-        & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (a0 > 1e-70)
-    )
-    b0 = mean2 * weight
-    part_2 = (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70)
-    valid = part & part_2
-    full_size = x1 + x2 + x3
-    full_posterior_p1 = m1 + x1
-    full_posterior_total = base_2 + full_size
-    total_2 = full_posterior_total + 9.0
-    full_scale = 1.0 / total_2
-    full_p1 = (full_posterior_p1 + 3.0) * full_scale
-    null_count = 2.0 * x1 + x2 + y
-    null_posterior_p = a0 + null_count
-    null_prior_total = a0 + b0
-    null_count_2 = nm + x2 + 2.0 * x3 - y
-    null_size = null_count + null_count_2
-    null_posterior_total = null_prior_total + null_size
-    total_3 = null_posterior_total + 6.0
-    null_scale = 1.0 / total_3
-    null_p = (null_posterior_p + 3.0) * null_scale
-    full_posterior_p2 = m2 + x2
-    full_p2 = (full_posterior_p2 + 3.0) * full_scale
-    null_posterior_s = b0 + null_count_2
-    null_s = (null_posterior_s + 3.0) * null_scale
-    full_posterior_p3 = m3 + x3
-    full_p3 = (full_posterior_p3 + 3.0) * full_scale
-    full_size_2 = y + full_count
-    full_posterior_pm = a + y
-    full_posterior_total_2 = base + full_size_2
-    total_4 = full_posterior_total_2 + 6.0
-    full_scale_2 = 1.0 / total_4
-    full_pm = (full_posterior_pm + 3.0) * full_scale_2
-    full_posterior_s = b + full_count
-    full_s = (full_posterior_s + 3.0) * full_scale_2
-    log_likelihood_ratio = (
-        log_ratio(x1, full_size * full_p1, null_p * null_p / full_p1)
-        + log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
-        + log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
-        + log_ratio(y, full_size_2 * full_pm, null_p / full_pm)
-        + log_ratio(full_count, full_size_2 * full_s, null_s / full_s)
-    )
-    total_5 = a0 + 3.0
-    total_6 = null_prior_total + 6.0
-    total_7 = b0 + 3.0
-    total_8 = null_posterior_total + 3.0
-    total_9 = null_prior_total + 3.0
-    null_occam = (
-        log_ratio(a0 - 0.5, total_5, null_p * (total_6 / total_5))
-        + log_ratio(b0 - 0.5, total_7, null_s * (total_6 / total_7))
-        + log_ratio(null_posterior_total - 0.5, total_8, total_3 / total_8)
-        - log_ratio(null_prior_total - 0.5, total_9, total_6 / total_9)
-        + 0.5 * fast_log(total_6 * null_scale)
-    )
-    total_10 = m1 + 3.0
-    total_11 = base_2 + 9.0
-    total_12 = m2 + 3.0
-    total_13 = m3 + 3.0
-    total_14 = full_posterior_total + 3.0
-    total_15 = base_2 + 3.0
-    full_occam = (
-        log_ratio(m1 - 0.5, total_10, full_p1 * (total_11 / total_10))
-        + log_ratio(m2 - 0.5, total_12, full_p2 * (total_11 / total_12))
-        + log_ratio(m3 - 0.5, total_13, full_p3 * (total_11 / total_13))
-        + log_ratio(full_posterior_total - 0.5, total_14, total_2 / total_14)
-        - log_ratio(base_2 - 0.5, total_15, total_11 / total_15)
-        + fast_log(total_11 * full_scale)
-    )
-    total_16 = a + 3.0
-    total_17 = base + 6.0
-    total_18 = b + 3.0
-    total_19 = full_posterior_total_2 + 3.0
-    total_20 = base + 3.0
-    full_occam_2 = (
-        log_ratio(a - 0.5, total_16, full_pm * (total_17 / total_16))
-        + log_ratio(b - 0.5, total_18, full_s * (total_17 / total_18))
-        + log_ratio(full_posterior_total_2 - 0.5, total_19, total_4 / total_19)
-        - log_ratio(base - 0.5, total_20, total_17 / total_20)
-        + 0.5 * fast_log(total_17 * full_scale_2)
-    )
-    gamma_factors = (
-        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total) *
-        gamma_factor(full_posterior_p1)
-    )
-    gamma_divisors = (
-        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s) *
-        gamma_factor(null_prior_total) * gamma_factor(m1)
-    )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3) * gamma_factor(base_2)
-        * gamma_factor(full_posterior_pm)
-    )
-    gamma_divisors_2 = (
-        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total) *
-        gamma_factor(a)
-    )
-    gamma_factors_3 = gamma_factor(full_posterior_s) * gamma_factor(base)
-    gamma_divisors_3 = gamma_factor(b) * gamma_factor(full_posterior_total_2)
-    log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + fast_log(gamma_factors / gamma_divisors)
-        + fast_log(gamma_factors_2 / gamma_divisors_2)
-        + fast_log(gamma_factors_3 / gamma_divisors_3)
-    )
-    value = where(x1 + x2 + x3 + y + full_count == 0.0, 0.0, log_bayes_factor)
-    return where(valid, value, np.nan)
-
-
-@inline
-def _log_bf01_klca_steps(
-    table_position: Real, x1: Real, x2: Real, x3: Real, nm: Real, m1: Real, m2: Real,
-    m3: Real, a: Real, b: Real
-) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    n = nm + 2.0 * x1 + 2.0 * x2 + 2.0 * x3
-    empty = where(n == 0.0, 1.0, 0.0)
-    total = 2.0 * empty + n
-    w2 = (empty + nm) / total
-    base = a + b
-    w1 = (empty + 2.0 * x1 + 2.0 * x2 + 2.0 * x3) / total
-    quotient = m2 / 2.0
-    base_2 = m1 + m2 + m3
-    mean1 = a * w2 / base + w1 * (m1 + quotient) / base_2
-    mean2 = b * w2 / base + w1 * (quotient + m3) / base_2
-    variance = (
-        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0) / (base_2 * base_2 * (m1 + m2 + m3 +
-        1.0)) + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
+        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0) / (base_2 * base_2 * (m1 + m2 + m3
+        + 1.0)) + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
     )
     weight = mean1 * mean2 / variance - 1.0
     a0 = mean1 * weight
     b0 = mean2 * weight
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (a > 0.0) & (b > 0.0) & (m1 < 1e+70)
-        & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70)
-        & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70)
+        (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70)
+        & (m2 > 1e-70) & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (x1 >= 0.0)
+        & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
+        & (np.floor(x3) == x3) & (y >= 0.0) & (np.floor(y) == y) & (nm >= 0.0)
+        & (np.floor(nm) == nm) & (full_count_s >= 0.0) & (x1 < 1e+70) & (x2 < 1e+70)
+        & (x3 < 1e+70) & (y < 1e+70) & (nm < 1e+70) & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70)
         & (b0 < 1e+70)
     )
-    step = log(a0 + table_position)
-    step_2 = log(b0 + table_position)
-    step_3 = log(1.0 / (a0 + b0 + table_position))
-    step_4 = log(1.0 / (m1 + table_position))
-    step_5 = log(2.0 / (m2 + table_position))
-    step_6 = log(1.0 / (m3 + table_position))
-    step_7 = log(m1 + m2 + m3 + table_position)
-    step_8 = log(1.0 / (a + table_position))
-    step_9 = log(1.0 / (b + table_position))
-    step_10 = log(a + b + table_position)
+    full_posterior_p1 = m1 + x1
+    full_posterior_total = base_2 + n1
+    full_posterior_sum = full_posterior_total + 9.0
+    full_scale = 1.0 / full_posterior_sum
+    full_p1 = (full_posterior_p1 + 3.0) * full_scale
+    null_count_p = 2.0 * x1 + x2 + y
+    null_posterior_p = a0 + null_count_p
+    null_prior_total = a0 + b0
+    null_count_s = nm + x2 + 2.0 * x3 - y
+    null_size = null_count_p + null_count_s
+    null_posterior_total = null_prior_total + null_size
+    null_posterior_sum = null_posterior_total + 6.0
+    null_scale = 1.0 / null_posterior_sum
+    null_p = (null_posterior_p + 3.0) * null_scale
+    full_posterior_p2 = m2 + x2
+    full_p2 = (full_posterior_p2 + 3.0) * full_scale
+    null_posterior_s = b0 + null_count_s
+    null_s = (null_posterior_s + 3.0) * null_scale
+    full_posterior_p3 = m3 + x3
+    full_p3 = (full_posterior_p3 + 3.0) * full_scale
+    full_size = y + full_count_s
+    full_posterior_pm = a + y
+    full_posterior_total_2 = base + full_size
+    full_posterior_sum_2 = full_posterior_total_2 + 6.0
+    full_scale_2 = 1.0 / full_posterior_sum_2
+    full_pm = (full_posterior_pm + 3.0) * full_scale_2
+    full_posterior_s = b + full_count_s
+    full_s = (full_posterior_s + 3.0) * full_scale_2
+    log_likelihood_ratio = (
+        log_ratio(x1, n1 * full_p1, null_p * null_p / full_p1)
+        + log_ratio(x2, n1 * full_p2, 2.0 * null_p * null_s / full_p2)
+        + log_ratio(x3, n1 * full_p3, null_s * null_s / full_p3)
+        + log_ratio(y, full_size * full_pm, null_p / full_pm)
+        + log_ratio(full_count_s, full_size * full_s, null_s / full_s)
+    )
+    null_prior_p = a0 + 3.0
+    null_prior_sum = null_prior_total + 6.0
+    null_prior_s = b0 + 3.0
+    null_posterior_centre = null_posterior_total + 3.0
+    null_prior_centre = null_prior_total + 3.0
+    null_occam = (
+        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
+        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
+        null_prior_sum / null_prior_centre)
+    )
+    full_prior_p1 = m1 + 3.0
+    full_prior_sum = base_2 + 9.0
+    full_prior_p2 = m2 + 3.0
+    full_prior_p3 = m3 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = base_2 + 3.0
+    full_occam = (
+        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
+        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre)
+        - log_ratio(base_2 - 0.5, full_prior_centre, full_prior_sum / full_prior_centre)
+    )
+    full_prior_pm = a + 3.0
+    full_prior_sum_2 = base + 6.0
+    full_prior_s = b + 3.0
+    full_posterior_centre_2 = full_posterior_total_2 + 3.0
+    full_prior_centre_2 = base + 3.0
+    full_occam_2 = (
+        log_ratio(a - 0.5, full_prior_pm, full_pm * (full_prior_sum_2 / full_prior_pm))
+        + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_sum_2 / full_prior_s))
+        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
+        / full_posterior_centre_2)
+        - log_ratio(base - 0.5, full_prior_centre_2, full_prior_sum_2 / full_prior_centre_2)
+    )
+    gamma_factors_above = (
+        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
+        * gamma_factor(full_posterior_p1)
+    )
+    gamma_factors_below = (
+        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
+        * gamma_factor(null_prior_total) * gamma_factor(m1)
+    )
+    gamma_factors_above_2 = (
+        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3) * gamma_factor(base_2)
+        * gamma_factor(full_posterior_pm)
+    )
+    gamma_factors_below_2 = (
+        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
+        * gamma_factor(a)
+    )
+    gamma_factors_above_3 = gamma_factor(full_posterior_s) * gamma_factor(base)
+    gamma_factors_below_3 = gamma_factor(b) * gamma_factor(full_posterior_total_2)
+    sizes_above = (
+        null_prior_sum * full_posterior_sum * full_posterior_sum * full_posterior_sum_2
+    )
+    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum * full_prior_sum_2
+    log_bayes_factor = (
+        log_likelihood_ratio + null_occam - full_occam - full_occam_2
+        + (fast_log(gamma_factors_above / gamma_factors_below) + fast_log(gamma_factors_above_2
+        / gamma_factors_below_2) + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        + 0.5 * fast_log(sizes_above / sizes_below)
+    )
+    value = where(x1 + x2 + x3 + y + full_count_s == 0.0, 0.0, log_bayes_factor)
+    return where(valid, value, np.nan)
+
+
+@inline
+def _log_bf01_klca_steps(
+    position: Real, x1: Real, x2: Real, x3: Real, nm: Real, m1: Real, m2: Real, m3: Real,
+    a: Real, b: Real
+) -> tuple[Real, ...]:
+    """The value at zero counts, then each look-up table's step at a position."""
+    n1 = x1 + x2 + x3
+    n = 2.0 * n1 + nm
+    empty = where(n == 0.0, 1.0, 0.0)
+    total = 2.0 * empty + n
+    w2 = (empty + nm) / total
+    base = a + b
+    w1 = (empty + 2.0 * n1) / total
+    quotient = m2 / 2.0
+    base_2 = m1 + m2 + m3
+    mean1 = a * w2 / base + w1 * (m1 + quotient) / base_2
+    mean2 = b * w2 / base + w1 * (quotient + m3) / base_2
+    variance = (
+        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0) / (base_2 * base_2 * (m1 + m2 + m3
+        + 1.0)) + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
+    )
+    weight = mean1 * mean2 / variance - 1.0
+    a0 = mean1 * weight
+    b0 = mean2 * weight
+    valid = (
+        (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70)
+        & (m2 > 1e-70) & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70)
+        & (b0 > 1e-70) & (b0 < 1e+70)
+    )
+    step = log(a0 + position)
+    step_2 = log(b0 + position)
+    step_3 = log(1.0 / (a0 + b0 + position))
+    step_4 = log(1.0 / (m1 + position))
+    step_5 = log(2.0 / (m2 + position))
+    step_6 = log(1.0 / (m3 + position))
+    step_7 = log(m1 + m2 + m3 + position)
+    step_8 = log(1.0 / (a + position))
+    step_9 = log(1.0 / (b + position))
+    step_10 = log(a + b + position)
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan), where(valid, step_4, np.nan),
@@ -916,24 +958,24 @@ def _log_bf01_klca_loop(
 
 
 def _log_bf01_klca_steps_loop(
-    out: Block, table_position: Block, x1: Block, x2: Block, x3: Block, nm: Block,
-    m1: Block, m2: Block, m3: Block, a: Block, b: Block
+    out: Block, position: Block, x1: Block, x2: Block, x3: Block, nm: Block, m1: Block,
+    m2: Block, m3: Block, a: Block, b: Block
 ) -> None:
     for row in range(out.shape[1]):
         store(out, row, _log_bf01_klca_steps(
-            at(table_position, row), at(x1, row), at(x2, row), at(x3, row), at(nm, row),
-            at(m1, row), at(m2, row), at(m3, row), at(a, row), at(b, row)
+            at(position, row), at(x1, row), at(x2, row), at(x3, row), at(nm, row), at(m1, row),
+            at(m2, row), at(m3, row), at(a, row), at(b, row)
         ))
 
 
 def _log_bf01_klca_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x1: Block, x2: Block, x3: Block,
-    y: Block, nm: Block
+    out: Block, tables: Block, length: float, unit: float, offset: float, x1: Block,
+    x2: Block, x3: Block, y: Block, nm: Block
 ) -> bool:
     for row in range(out.shape[1]):
         counts = (whole(x1, row), whole(x2, row), whole(x3, row), whole(y, row), whole(nm, row))
         indices = _log_bf01_klca_indices(*counts)
-        if not within(tables, counts, indices):
+        if not within(length, counts, indices):
             return False
         out[0, row] = offset + unit * add_entries(tables, indices)
     return True
@@ -960,19 +1002,20 @@ def _hyperparameters_klca(
         & (nm < np.inf) & (m1 < np.inf) & (m2 < np.inf) & (m3 < np.inf) & (a < np.inf)
         & (b < np.inf)
     )
-    n = nm + 2.0 * x1 + 2.0 * x2 + 2.0 * x3
+    n1 = x1 + x2 + x3
+    n = 2.0 * n1 + nm
     empty = where(n == 0.0, 1.0, 0.0)
     total = 2.0 * empty + n
     w2 = (empty + nm) / total
     base = a + b
-    w1 = (empty + 2.0 * x1 + 2.0 * x2 + 2.0 * x3) / total
+    w1 = (empty + 2.0 * n1) / total
     quotient = m2 / 2.0
     base_2 = m1 + m2 + m3
     mean1 = a * w2 / base + w1 * (m1 + quotient) / base_2
     mean2 = b * w2 / base + w1 * (quotient + m3) / base_2
     variance = (
-        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0) / (base_2 * base_2 * (m1 + m2 + m3 +
-        1.0)) + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
+        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0) / (base_2 * base_2 * (m1 + m2 + m3
+        + 1.0)) + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
     )
     weight = mean1 * mean2 / variance - 1.0
     a0 = mean1 * weight
@@ -1007,19 +1050,20 @@ def _log_prior_klca(
         & (a < np.inf) & (b < np.inf)
     )
     outside = (p < 0.0) | (1.0 - p < 0.0)
-    n = nm + 2.0 * x1 + 2.0 * x2 + 2.0 * x3
+    n1 = x1 + x2 + x3
+    n = 2.0 * n1 + nm
     empty = where(n == 0.0, 1.0, 0.0)
     total = 2.0 * empty + n
     w2 = (empty + nm) / total
     base = a + b
-    w1 = (empty + 2.0 * x1 + 2.0 * x2 + 2.0 * x3) / total
+    w1 = (empty + 2.0 * n1) / total
     quotient = m2 / 2.0
     base_2 = m1 + m2 + m3
     mean1 = a * w2 / base + w1 * (m1 + quotient) / base_2
     mean2 = b * w2 / base + w1 * (quotient + m3) / base_2
     variance = (
-        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0) / (base_2 * base_2 * (m1 + m2 + m3 +
-        1.0)) + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
+        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0) / (base_2 * base_2 * (m1 + m2 + m3
+        + 1.0)) + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
     )
     weight = mean1 * mean2 / variance - 1.0
     a0 = mean1 * weight
@@ -1057,10 +1101,8 @@ def _kl_projection(
         & (p2 < np.inf) & (p3 < np.inf) & (pm < np.inf) & (x1 < np.inf) & (x2 < np.inf)
         & (x3 < np.inf) & (nm < np.inf)
     )
-    p = (
-        (nm * pm + 2.0 * p1 * x1 + 2.0 * p1 * x2 + 2.0 * p1 * x3 + p2 * x1 + p2 * x2 + p2 * x3)
-        / (nm + 2.0 * x1 + 2.0 * x2 + 2.0 * x3)
-    )
+    total = x1 + x2 + x3
+    p = (nm * pm + 2.0 * p1 * total + p2 * total) / (nm + 2.0 * x1 + 2.0 * x2 + 2.0 * x3)
     return (where(valid, p, np.nan),)
 
 

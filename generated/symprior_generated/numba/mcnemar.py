@@ -38,6 +38,9 @@ def log_bf01_uc(
     """The natural log of the Bayes factor for the submodel, by uc.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21
+        a3 = m22
         B01 = (1/2)**(x12 + x21) * D(a1, a2, a3; x11, x12 + x21, x22) / D(m11, m12, m21, m22;
             x11, x12, x21, x22)
 
@@ -52,6 +55,9 @@ def hyperparameters_uc(
     """The hyperparameters of the uc prior: a1, a2, a3.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21
+        a3 = m22
     """
     return _HYPERPARAMETERS_UC.several(m11, m12, m21, m22)
 
@@ -63,6 +69,9 @@ def log_prior_uc(
     """The log density of the uc prior; minus infinity outside its support.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21
+        a3 = m22
     """
     return _LOG_PRIOR_UC.one(q1, q2, m11, m12, m21, m22)
 
@@ -74,6 +83,9 @@ def log_bf01_jc(
     """The natural log of the Bayes factor for the submodel, by jc.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21 - 1/2
+        a3 = m22
         B01 = (1/2)**(x12 + x21) * D(a1, a2, a3; x11, x12 + x21, x22) / D(m11, m12, m21, m22;
             x11, x12, x21, x22)
 
@@ -88,6 +100,9 @@ def hyperparameters_jc(
     """The hyperparameters of the jc prior: a1, a2, a3.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21 - 1/2
+        a3 = m22
     """
     return _HYPERPARAMETERS_JC.several(m11, m12, m21, m22)
 
@@ -99,6 +114,9 @@ def log_prior_jc(
     """The log density of the jc prior; minus infinity outside its support.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21 - 1/2
+        a3 = m22
     """
     return _LOG_PRIOR_JC.one(q1, q2, m11, m12, m21, m22)
 
@@ -110,12 +128,15 @@ def log_bf01_kl(
     """The natural log of the Bayes factor for the submodel, by kl.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21
+        a3 = m22
         B01 = (1/2)**(x12 + x21) * D(a1, a2, a3; x11, x12 + x21, x22) / D(m11, m12, m21, m22;
             x11, x12, x21, x22)
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
     """
-    return _LOG_BF01_KL.one(x11, x12, x21, x22, m11, m12, m21, m22)
+    return _LOG_BF01_UC.one(x11, x12, x21, x22, m11, m12, m21, m22)
 
 
 def hyperparameters_kl(
@@ -124,8 +145,11 @@ def hyperparameters_kl(
     """The hyperparameters of the kl prior: a1, a2, a3.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21
+        a3 = m22
     """
-    return _HYPERPARAMETERS_KL.several(m11, m12, m21, m22)
+    return _HYPERPARAMETERS_UC.several(m11, m12, m21, m22)
 
 
 def log_prior_kl(
@@ -135,8 +159,11 @@ def log_prior_kl(
     """The log density of the kl prior; minus infinity outside its support.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21
+        a3 = m22
     """
-    return _LOG_PRIOR_KL.one(q1, q2, m11, m12, m21, m22)
+    return _LOG_PRIOR_UC.one(q1, q2, m11, m12, m21, m22)
 
 
 def log_bf01_klca(
@@ -146,12 +173,15 @@ def log_bf01_klca(
     """The natural log of the Bayes factor for the submodel, by klca.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21
+        a3 = m22
         B01 = (1/2)**(x12 + x21) * D(a1, a2, a3; x11, x12 + x21, x22) / D(m11, m12, m21, m22;
             x11, x12, x21, x22)
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
     """
-    return _LOG_BF01_KLCA.one(x11, x12, x21, x22, m11, m12, m21, m22)
+    return _LOG_BF01_UC.one(x11, x12, x21, x22, m11, m12, m21, m22)
 
 
 def hyperparameters_klca(
@@ -160,8 +190,11 @@ def hyperparameters_klca(
     """The hyperparameters of the klca prior: a1, a2, a3.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21
+        a3 = m22
     """
-    return _HYPERPARAMETERS_KLCA.several(m11, m12, m21, m22)
+    return _HYPERPARAMETERS_UC.several(m11, m12, m21, m22)
 
 
 def log_prior_klca(
@@ -171,8 +204,11 @@ def log_prior_klca(
     """The log density of the klca prior; minus infinity outside its support.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21
+        a3 = m22
     """
-    return _LOG_PRIOR_KLCA.one(q1, q2, m11, m12, m21, m22)
+    return _LOG_PRIOR_UC.one(q1, q2, m11, m12, m21, m22)
 
 
 def log_bf01_klca_exact(
@@ -182,12 +218,15 @@ def log_bf01_klca_exact(
     """The natural log of the Bayes factor for the submodel, by klca-exact.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21
+        a3 = m22
         B01 = (1/2)**(x12 + x21) * D(a1, a2, a3; x11, x12 + x21, x22) / D(m11, m12, m21, m22;
             x11, x12, x21, x22)
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
     """
-    return _LOG_BF01_KLCA_EXACT.one(x11, x12, x21, x22, m11, m12, m21, m22)
+    return _LOG_BF01_UC.one(x11, x12, x21, x22, m11, m12, m21, m22)
 
 
 def hyperparameters_klca_exact(
@@ -196,8 +235,11 @@ def hyperparameters_klca_exact(
     """The hyperparameters of the klca-exact prior: a1, a2, a3.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21
+        a3 = m22
     """
-    return _HYPERPARAMETERS_KLCA_EXACT.several(m11, m12, m21, m22)
+    return _HYPERPARAMETERS_UC.several(m11, m12, m21, m22)
 
 
 def log_prior_klca_exact(
@@ -207,8 +249,11 @@ def log_prior_klca_exact(
     """The log density of the klca-exact prior; minus infinity outside its support.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21
+        a3 = m22
     """
-    return _LOG_PRIOR_KLCA_EXACT.one(q1, q2, m11, m12, m21, m22)
+    return _LOG_PRIOR_UC.one(q1, q2, m11, m12, m21, m22)
 
 
 def log_bf01_predictive(
@@ -218,12 +263,15 @@ def log_bf01_predictive(
     """The natural log of the Bayes factor for the submodel, by predictive.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21
+        a3 = m22
         B01 = (1/2)**(x12 + x21) * D(a1, a2, a3; x11, x12 + x21, x22) / D(m11, m12, m21, m22;
             x11, x12, x21, x22)
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
     """
-    return _LOG_BF01_PREDICTIVE.one(x11, x12, x21, x22, m11, m12, m21, m22)
+    return _LOG_BF01_UC.one(x11, x12, x21, x22, m11, m12, m21, m22)
 
 
 def hyperparameters_predictive(
@@ -232,8 +280,11 @@ def hyperparameters_predictive(
     """The hyperparameters of the predictive prior: a1, a2, a3.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21
+        a3 = m22
     """
-    return _HYPERPARAMETERS_PREDICTIVE.several(m11, m12, m21, m22)
+    return _HYPERPARAMETERS_UC.several(m11, m12, m21, m22)
 
 
 def log_prior_predictive(
@@ -243,8 +294,11 @@ def log_prior_predictive(
     """The log density of the predictive prior; minus infinity outside its support.
 
         q1, q2, 1 - q1 - q2 ~ Dirichlet(a1, a2, a3)
+        a1 = m11
+        a2 = m12 + m21
+        a3 = m22
     """
-    return _LOG_PRIOR_PREDICTIVE.one(q1, q2, m11, m12, m21, m22)
+    return _LOG_PRIOR_UC.one(q1, q2, m11, m12, m21, m22)
 
 
 def kl_projection(
@@ -285,91 +339,45 @@ def _log_bf01_uc(
 ) -> Real:
     a2 = m12 + m21
     valid = (
-        (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12)
+        (m11 < 1e+70) & (m12 < 1e+70) & (m21 < 1e+70) & (m22 < 1e+70) & (m11 > 1e-70)
+        & (m12 > 1e-70) & (m21 > 1e-70) & (m22 > 1e-70) & (a2 > 1e-70) & (a2 < 1e+70)
+        & (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12)
         & (x21 >= 0.0) & (np.floor(x21) == x21) & (x22 >= 0.0) & (np.floor(x22) == x22)
-        & (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (x11 < 1e+70) & (x12 < 1e+70)
-        & (x21 < 1e+70) & (x22 < 1e+70) & (m11 < 1e+70) & (m12 < 1e+70) & (m21 < 1e+70)
-        & (m22 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m21 > 1e-70) & (m22 > 1e-70)
-        & (a2 > 1e-70) & (a2 < 1e+70)
+        & (x11 < 1e+70) & (x12 < 1e+70) & (x21 < 1e+70) & (x22 < 1e+70)
     )
-    full_size = x11 + x12 + x21 + x22
-    full_posterior_p11 = m11 + x11
-    full_prior_total = m11 + m12 + m21 + m22
-    full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 12.0
-    full_scale = 1.0 / total
-    full_p11 = (full_posterior_p11 + 3.0) * full_scale
-    null_prior_total = m11 + a2 + m22
-    null_count = x12 + x21
-    null_size = x11 + null_count + x22
-    null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 9.0
-    null_scale = 1.0 / total_2
-    null_q1 = (full_posterior_p11 + 3.0) * null_scale
+    full_size = x12 + x21
     full_posterior_p12 = m12 + x12
+    full_posterior_total = a2 + full_size
+    full_posterior_sum = full_posterior_total + 6.0
+    full_scale = 1.0 / full_posterior_sum
     full_p12 = (full_posterior_p12 + 3.0) * full_scale
-    null_posterior_q2 = a2 + null_count
-    null_q2 = (null_posterior_q2 + 3.0) * null_scale
     full_posterior_p21 = m21 + x21
     full_p21 = (full_posterior_p21 + 3.0) * full_scale
-    full_posterior_p22 = m22 + x22
-    full_p22 = (full_posterior_p22 + 3.0) * full_scale
-    null_s = (full_posterior_p22 + 3.0) * null_scale
     log_likelihood_ratio = (
-        log_ratio(x11, full_size * full_p11, null_q1 / full_p11)
-        + log_ratio(x12, full_size * full_p12, 0.5 * null_q2 / full_p12)
-        + log_ratio(x21, full_size * full_p21, 0.5 * null_q2 / full_p21)
-        + log_ratio(x22, full_size * full_p22, null_s / full_p22)
+        log_ratio(x12, full_size * full_p12, 0.5 / full_p12)
+        + log_ratio(x21, full_size * full_p21, 0.5 / full_p21)
     )
-    total_3 = m11 - 0.5
-    total_4 = m11 + 3.0
-    total_5 = null_prior_total + 9.0
-    total_6 = a2 + 3.0
-    total_7 = m22 - 0.5
-    total_8 = m22 + 3.0
-    total_9 = null_posterior_total + 3.0
-    total_10 = null_prior_total + 3.0
-    null_occam = (
-        log_ratio(total_3, total_4, null_q1 * (total_5 / total_4))
-        + log_ratio(a2 - 0.5, total_6, null_q2 * (total_5 / total_6))
-        + log_ratio(total_7, total_8, null_s * (total_5 / total_8))
-        + log_ratio(null_posterior_total - 0.5, total_9, total_2 / total_9)
-        - log_ratio(null_prior_total - 0.5, total_10, total_5 / total_10)
-        + fast_log(total_5 * null_scale)
-    )
-    total_11 = full_prior_total + 12.0
-    total_12 = m12 + 3.0
-    total_13 = m21 + 3.0
-    total_14 = full_posterior_total + 3.0
-    total_15 = full_prior_total + 3.0
+    full_prior_p12 = m12 + 3.0
+    full_prior_sum = a2 + 6.0
+    full_prior_p21 = m21 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = a2 + 3.0
     full_occam = (
-        log_ratio(total_3, total_4, full_p11 * (total_11 / total_4))
-        + log_ratio(m12 - 0.5, total_12, full_p12 * (total_11 / total_12))
-        + log_ratio(m21 - 0.5, total_13, full_p21 * (total_11 / total_13))
-        + log_ratio(total_7, total_8, full_p22 * (total_11 / total_8))
-        + log_ratio(full_posterior_total - 0.5, total_14, total / total_14)
-        - log_ratio(full_prior_total - 0.5, total_15, total_11 / total_15)
-        + 1.5 * fast_log(total_11 * full_scale)
+        log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_sum / full_prior_p12))
+        + log_ratio(m21 - 0.5, full_prior_p21, full_p21 * (full_prior_sum / full_prior_p21))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre)
+        - log_ratio(a2 - 0.5, full_prior_centre, full_prior_sum / full_prior_centre)
     )
-    term = gamma_factor(m11)
-    term_2 = gamma_factor(m22)
-    gamma_factors = term * gamma_factor(a2) * term_2 * gamma_factor(null_posterior_total)
-    gamma_divisors = (
-        gamma_factor(full_posterior_p11) * gamma_factor(null_posterior_q2) *
-        gamma_factor(full_posterior_p22) * gamma_factor(null_prior_total)
+    gamma_factors_above = (
+        gamma_factor(full_posterior_p12) * gamma_factor(full_posterior_p21) * gamma_factor(a2)
     )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12) *
-        gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p22)
+    gamma_factors_below = (
+        gamma_factor(m12) * gamma_factor(m21) * gamma_factor(full_posterior_total)
     )
-    gamma_divisors_2 = term * gamma_factor(m12) * gamma_factor(m21) * term_2
-    gamma_factors_3 = gamma_factor(full_prior_total)
-    gamma_divisors_3 = gamma_factor(full_posterior_total)
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam
-        + fast_log(gamma_factors / gamma_divisors)
-        + fast_log(gamma_factors_2 / gamma_divisors_2)
-        + fast_log(gamma_factors_3 / gamma_divisors_3)
+        log_likelihood_ratio - full_occam + fast_log(gamma_factors_above / gamma_factors_below)
+        + 0.5 * fast_log(full_posterior_sum / full_prior_sum)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
@@ -377,30 +385,20 @@ def _log_bf01_uc(
 
 @inline
 def _log_bf01_uc_steps(
-    table_position: Real, m11: Real, m12: Real, m21: Real, m22: Real
+    position: Real, m11: Real, m12: Real, m21: Real, m22: Real
 ) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+    """The value at zero counts, then each look-up table's step at a position."""
     a2 = m12 + m21
     valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m11 < 1e+70) & (m12 < 1e+70)
-        & (m21 < 1e+70) & (m22 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m21 > 1e-70)
-        & (m22 > 1e-70) & (a2 > 1e-70) & (a2 < 1e+70)
+        (m11 < 1e+70) & (m12 < 1e+70) & (m21 < 1e+70) & (m22 < 1e+70) & (m11 > 1e-70)
+        & (m12 > 1e-70) & (m21 > 1e-70) & (m22 > 1e-70) & (a2 > 1e-70) & (a2 < 1e+70)
     )
-    total = m11 + table_position
-    step = log(total / total)
-    step_2 = log(a2 + table_position)
-    total_2 = m22 + table_position
-    step_3 = log(total_2 / total_2)
-    step_4 = log((m11 + m12 + m21 + m22 + table_position) / (m11 + a2 + m22 + table_position))
-    step_5 = log(0.5 / (m12 + table_position))
-    step_6 = log(0.5 / (m21 + table_position))
+    step = log(0.5 / (m12 + position))
+    step_2 = log(0.5 / (m21 + position))
+    step_3 = log(m12 + m21 + position)
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
-        where(valid, step_3, np.nan), where(valid, step_4, np.nan),
-        where(valid, step_5, np.nan), where(valid, step_6, np.nan)
+        where(valid, step_3, np.nan)
     )
 
 
@@ -409,7 +407,7 @@ def _log_bf01_uc_indices(
     x11: Whole, x12: Whole, x21: Whole, x22: Whole
 ) -> tuple[Whole, ...]:
     """The row's index into each look-up table."""
-    return (x11, x12 + x21, x22, x11 + x12 + x21 + x22, x12, x21)
+    return (x12, x21, x12 + x21)
 
 
 def _log_bf01_uc_loop(
@@ -424,30 +422,30 @@ def _log_bf01_uc_loop(
 
 
 def _log_bf01_uc_steps_loop(
-    out: Block, table_position: Block, m11: Block, m12: Block, m21: Block, m22: Block
+    out: Block, position: Block, m11: Block, m12: Block, m21: Block, m22: Block
 ) -> None:
     for row in range(out.shape[1]):
         store(out, row, _log_bf01_uc_steps(
-            at(table_position, row), at(m11, row), at(m12, row), at(m21, row), at(m22, row)
+            at(position, row), at(m11, row), at(m12, row), at(m21, row), at(m22, row)
         ))
 
 
 def _log_bf01_uc_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x11: Block, x12: Block,
-    x21: Block, x22: Block
+    out: Block, tables: Block, length: float, unit: float, offset: float, x11: Block,
+    x12: Block, x21: Block, x22: Block
 ) -> bool:
     for row in range(out.shape[1]):
         counts = (whole(x11, row), whole(x12, row), whole(x21, row), whole(x22, row))
         indices = _log_bf01_uc_indices(*counts)
-        if not within(tables, counts, indices):
+        if not within(length, counts, indices):
             return False
         out[0, row] = offset + unit * add_entries(tables, indices)
     return True
 
 
 _LOG_BF01_UC_TABLES = Tables(
-    Kernel(_log_bf01_uc_steps, 7, _log_bf01_uc_steps_loop), _log_bf01_uc_indices_loop,
-    shared=[4, 5, 6, 7], counts=[0, 1, 2, 3], depth=4
+    Kernel(_log_bf01_uc_steps, 4, _log_bf01_uc_steps_loop), _log_bf01_uc_indices_loop,
+    shared=[4, 5, 6, 7], counts=[0, 1, 2, 3], depth=2
 )
 _LOG_BF01_UC = Kernel(_log_bf01_uc, 1, _log_bf01_uc_loop, tables=_LOG_BF01_UC_TABLES)
 
@@ -507,124 +505,113 @@ def _log_bf01_jc(
 ) -> Real:
     a2 = m12 + m21 - 0.5
     valid = (
-        (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12)
-        & (x21 >= 0.0) & (np.floor(x21) == x21) & (x22 >= 0.0) & (np.floor(x22) == x22)
-        & (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0)
-        & (8.881784197001252e-16 * (abs(m12) + abs(m21) + 0.5) < a2) & (x11 < 1e+70)
-        & (x12 < 1e+70) & (x21 < 1e+70) & (x22 < 1e+70) & (m11 < 1e+70) & (m12 < 1e+70)
-        & (m21 < 1e+70) & (m22 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m21 > 1e-70)
-        & (m22 > 1e-70) & (a2 > 1e-70) & (a2 < 1e+70)
+        (8.881784197001252e-16 * (abs(m12) + abs(m21) + 0.5) < a2) & (m11 < 1e+70)
+        & (m12 < 1e+70) & (m21 < 1e+70) & (m22 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70)
+        & (m21 > 1e-70) & (m22 > 1e-70) & (a2 > 1e-70) & (a2 < 1e+70) & (x11 >= 0.0)
+        & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12) & (x21 >= 0.0)
+        & (np.floor(x21) == x21) & (x22 >= 0.0) & (np.floor(x22) == x22) & (x11 < 1e+70)
+        & (x12 < 1e+70) & (x21 < 1e+70) & (x22 < 1e+70)
     )
-    full_size = x11 + x12 + x21 + x22
-    full_posterior_p11 = m11 + x11
-    full_prior_total = m11 + m12 + m21 + m22
-    full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 12.0
-    full_scale = 1.0 / total
-    full_p11 = (full_posterior_p11 + 3.0) * full_scale
-    null_prior_total = m11 + a2 + m22
-    null_count = x12 + x21
-    null_size = x11 + null_count + x22
-    null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 9.0
-    null_scale = 1.0 / total_2
-    null_q1 = (full_posterior_p11 + 3.0) * null_scale
+    full_count_p11 = x11 + x22
+    full_size = x12 + x21 + full_count_p11
     full_posterior_p12 = m12 + x12
+    total = m11 + m22
+    full_prior_total = m12 + m21 + total
+    full_posterior_total = full_prior_total + full_size
+    full_posterior_sum = full_posterior_total + 9.0
+    full_scale = 1.0 / full_posterior_sum
     full_p12 = (full_posterior_p12 + 3.0) * full_scale
-    null_posterior_q2 = a2 + null_count
+    null_count_q2 = x12 + x21
+    null_posterior_q2 = a2 + null_count_q2
+    null_prior_total = a2 + total
+    null_size = null_count_q2 + full_count_p11
+    null_posterior_total = null_prior_total + null_size
+    null_posterior_sum = null_posterior_total + 6.0
+    null_scale = 1.0 / null_posterior_sum
     null_q2 = (null_posterior_q2 + 3.0) * null_scale
     full_posterior_p21 = m21 + x21
     full_p21 = (full_posterior_p21 + 3.0) * full_scale
-    full_posterior_p22 = m22 + x22
-    full_p22 = (full_posterior_p22 + 3.0) * full_scale
-    null_s = (full_posterior_p22 + 3.0) * null_scale
+    full_posterior_p11 = m11 + m22 + full_count_p11
+    full_p11 = (full_posterior_p11 + 3.0) * full_scale
+    null_posterior_q1 = m11 + m22 + full_count_p11
+    null_q1 = (null_posterior_q1 + 3.0) * null_scale
     log_likelihood_ratio = (
-        log_ratio(x11, full_size * full_p11, null_q1 / full_p11)
-        + log_ratio(x12, full_size * full_p12, 0.5 * null_q2 / full_p12)
+        log_ratio(x12, full_size * full_p12, 0.5 * null_q2 / full_p12)
         + log_ratio(x21, full_size * full_p21, 0.5 * null_q2 / full_p21)
-        + log_ratio(x22, full_size * full_p22, null_s / full_p22)
+        + log_ratio(full_count_p11, full_size * full_p11, null_q1 / full_p11)
     )
-    total_3 = m11 - 0.5
-    total_4 = m11 + 3.0
-    total_5 = null_prior_total + 9.0
-    total_6 = a2 + 3.0
-    total_7 = m22 - 0.5
-    total_8 = m22 + 3.0
-    total_9 = null_posterior_total + 3.0
-    total_10 = null_prior_total + 3.0
+    null_prior_q2 = a2 + 3.0
+    null_prior_sum = null_prior_total + 6.0
+    total_2 = m11 + m22 - 0.5
+    null_prior_q1 = m11 + m22 + 3.0
+    null_posterior_centre = null_posterior_total + 3.0
+    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(total_3, total_4, null_q1 * (total_5 / total_4))
-        + log_ratio(a2 - 0.5, total_6, null_q2 * (total_5 / total_6))
-        + log_ratio(total_7, total_8, null_s * (total_5 / total_8))
-        + log_ratio(null_posterior_total - 0.5, total_9, total_2 / total_9)
-        - log_ratio(null_prior_total - 0.5, total_10, total_5 / total_10)
-        + fast_log(total_5 * null_scale)
+        log_ratio(a2 - 0.5, null_prior_q2, null_q2 * (null_prior_sum / null_prior_q2))
+        + log_ratio(total_2, null_prior_q1, null_q1 * (null_prior_sum / null_prior_q1))
+        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
+        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
+        null_prior_sum / null_prior_centre)
     )
-    total_11 = full_prior_total + 12.0
-    total_12 = m12 + 3.0
-    total_13 = m21 + 3.0
-    total_14 = full_posterior_total + 3.0
-    total_15 = full_prior_total + 3.0
+    full_prior_p12 = m12 + 3.0
+    full_prior_sum = full_prior_total + 9.0
+    full_prior_p21 = m21 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(total_3, total_4, full_p11 * (total_11 / total_4))
-        + log_ratio(m12 - 0.5, total_12, full_p12 * (total_11 / total_12))
-        + log_ratio(m21 - 0.5, total_13, full_p21 * (total_11 / total_13))
-        + log_ratio(total_7, total_8, full_p22 * (total_11 / total_8))
-        + log_ratio(full_posterior_total - 0.5, total_14, total / total_14)
-        - log_ratio(full_prior_total - 0.5, total_15, total_11 / total_15)
-        + 1.5 * fast_log(total_11 * full_scale)
+        log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_sum / full_prior_p12))
+        + log_ratio(m21 - 0.5, full_prior_p21, full_p21 * (full_prior_sum / full_prior_p21))
+        + log_ratio(total_2, null_prior_q1, full_p11 * (full_prior_sum / null_prior_q1))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
+        full_prior_sum / full_prior_centre)
     )
-    term = gamma_factor(m11)
-    term_2 = gamma_factor(m22)
-    gamma_factors = term * gamma_factor(a2) * term_2 * gamma_factor(null_posterior_total)
-    gamma_divisors = (
-        gamma_factor(full_posterior_p11) * gamma_factor(null_posterior_q2) *
-        gamma_factor(full_posterior_p22) * gamma_factor(null_prior_total)
+    term = gamma_factor(total)
+    gamma_factors_above = (
+        gamma_factor(a2) * term * gamma_factor(null_posterior_total)
+        * gamma_factor(full_posterior_p12)
     )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12) *
-        gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p22)
+    gamma_factors_below = (
+        gamma_factor(null_posterior_q2) * gamma_factor(null_posterior_q1)
+        * gamma_factor(null_prior_total) * gamma_factor(m12)
     )
-    gamma_divisors_2 = term * gamma_factor(m12) * gamma_factor(m21) * term_2
-    gamma_factors_3 = gamma_factor(full_prior_total)
-    gamma_divisors_3 = gamma_factor(full_posterior_total)
+    gamma_factors_above_2 = (
+        gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p11)
+        * gamma_factor(full_prior_total)
+    )
+    gamma_factors_below_2 = gamma_factor(m21) * term * gamma_factor(full_posterior_total)
+    sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
+    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam
-        + fast_log(gamma_factors / gamma_divisors)
-        + fast_log(gamma_factors_2 / gamma_divisors_2)
-        + fast_log(gamma_factors_3 / gamma_divisors_3)
+        log_likelihood_ratio + null_occam - full_occam + (fast_log(gamma_factors_above
+        / gamma_factors_below) + fast_log(gamma_factors_above_2 / gamma_factors_below_2))
+        + 0.5 * fast_log(sizes_above / sizes_below)
     )
-    value = where(full_size == 0.0, 0.0, log_bayes_factor)
+    value = where(x12 + x21 + full_count_p11 == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
 @inline
 def _log_bf01_jc_steps(
-    table_position: Real, m11: Real, m12: Real, m21: Real, m22: Real
+    position: Real, m11: Real, m12: Real, m21: Real, m22: Real
 ) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+    """The value at zero counts, then each look-up table's step at a position."""
     a2 = m12 + m21 - 0.5
     valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0)
-        & (8.881784197001252e-16 * (abs(m12) + abs(m21) + 0.5) < a2) & (m11 < 1e+70)
+        (8.881784197001252e-16 * (abs(m12) + abs(m21) + 0.5) < a2) & (m11 < 1e+70)
         & (m12 < 1e+70) & (m21 < 1e+70) & (m22 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70)
         & (m21 > 1e-70) & (m22 > 1e-70) & (a2 > 1e-70) & (a2 < 1e+70)
     )
-    total = m11 + table_position
-    step = log(total / total)
-    step_2 = log(a2 + table_position)
-    total_2 = m22 + table_position
-    step_3 = log(total_2 / total_2)
-    step_4 = log((m11 + m12 + m21 + m22 + table_position) / (m11 + a2 + m22 + table_position))
-    step_5 = log(0.5 / (m12 + table_position))
-    step_6 = log(0.5 / (m21 + table_position))
+    step = log(a2 + position)
+    total = m11 + m22 + position
+    step_2 = log(total / total)
+    total_2 = m11 + m22
+    step_3 = log((m12 + m21 + total_2 + position) / (a2 + total_2 + position))
+    step_4 = log(0.5 / (m12 + position))
+    step_5 = log(0.5 / (m21 + position))
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
-        where(valid, step_3, np.nan), where(valid, step_4, np.nan),
-        where(valid, step_5, np.nan), where(valid, step_6, np.nan)
+        where(valid, step_3, np.nan), where(valid, step_4, np.nan), where(valid, step_5, np.nan)
     )
 
 
@@ -633,7 +620,7 @@ def _log_bf01_jc_indices(
     x11: Whole, x12: Whole, x21: Whole, x22: Whole
 ) -> tuple[Whole, ...]:
     """The row's index into each look-up table."""
-    return (x11, x12 + x21, x22, x11 + x12 + x21 + x22, x12, x21)
+    return (x12 + x21, x11 + x22, x11 + x12 + x21 + x22, x12, x21)
 
 
 def _log_bf01_jc_loop(
@@ -648,29 +635,29 @@ def _log_bf01_jc_loop(
 
 
 def _log_bf01_jc_steps_loop(
-    out: Block, table_position: Block, m11: Block, m12: Block, m21: Block, m22: Block
+    out: Block, position: Block, m11: Block, m12: Block, m21: Block, m22: Block
 ) -> None:
     for row in range(out.shape[1]):
         store(out, row, _log_bf01_jc_steps(
-            at(table_position, row), at(m11, row), at(m12, row), at(m21, row), at(m22, row)
+            at(position, row), at(m11, row), at(m12, row), at(m21, row), at(m22, row)
         ))
 
 
 def _log_bf01_jc_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x11: Block, x12: Block,
-    x21: Block, x22: Block
+    out: Block, tables: Block, length: float, unit: float, offset: float, x11: Block,
+    x12: Block, x21: Block, x22: Block
 ) -> bool:
     for row in range(out.shape[1]):
         counts = (whole(x11, row), whole(x12, row), whole(x21, row), whole(x22, row))
         indices = _log_bf01_jc_indices(*counts)
-        if not within(tables, counts, indices):
+        if not within(length, counts, indices):
             return False
         out[0, row] = offset + unit * add_entries(tables, indices)
     return True
 
 
 _LOG_BF01_JC_TABLES = Tables(
-    Kernel(_log_bf01_jc_steps, 7, _log_bf01_jc_steps_loop), _log_bf01_jc_indices_loop,
+    Kernel(_log_bf01_jc_steps, 6, _log_bf01_jc_steps_loop), _log_bf01_jc_indices_loop,
     shared=[4, 5, 6, 7], counts=[0, 1, 2, 3], depth=4
 )
 _LOG_BF01_JC = Kernel(_log_bf01_jc, 1, _log_bf01_jc_loop, tables=_LOG_BF01_JC_TABLES)
@@ -725,918 +712,6 @@ def _log_prior_jc_loop(
 
 
 _LOG_PRIOR_JC = Kernel(_log_prior_jc, 1, _log_prior_jc_loop)
-
-
-@inline
-def _log_bf01_kl(
-    x11: Real, x12: Real, x21: Real, x22: Real, m11: Real, m12: Real, m21: Real, m22: Real
-) -> Real:
-    a2 = m12 + m21
-    valid = (
-        (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12)
-        & (x21 >= 0.0) & (np.floor(x21) == x21) & (x22 >= 0.0) & (np.floor(x22) == x22)
-        & (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (x11 < 1e+70) & (x12 < 1e+70)
-        & (x21 < 1e+70) & (x22 < 1e+70) & (m11 < 1e+70) & (m12 < 1e+70) & (m21 < 1e+70)
-        & (m22 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m21 > 1e-70) & (m22 > 1e-70)
-        & (a2 > 1e-70) & (a2 < 1e+70)
-    )
-    full_size = x11 + x12 + x21 + x22
-    full_posterior_p11 = m11 + x11
-    full_prior_total = m11 + m12 + m21 + m22
-    full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 12.0
-    full_scale = 1.0 / total
-    full_p11 = (full_posterior_p11 + 3.0) * full_scale
-    null_prior_total = m11 + a2 + m22
-    null_count = x12 + x21
-    null_size = x11 + null_count + x22
-    null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 9.0
-    null_scale = 1.0 / total_2
-    null_q1 = (full_posterior_p11 + 3.0) * null_scale
-    full_posterior_p12 = m12 + x12
-    full_p12 = (full_posterior_p12 + 3.0) * full_scale
-    null_posterior_q2 = a2 + null_count
-    null_q2 = (null_posterior_q2 + 3.0) * null_scale
-    full_posterior_p21 = m21 + x21
-    full_p21 = (full_posterior_p21 + 3.0) * full_scale
-    full_posterior_p22 = m22 + x22
-    full_p22 = (full_posterior_p22 + 3.0) * full_scale
-    null_s = (full_posterior_p22 + 3.0) * null_scale
-    log_likelihood_ratio = (
-        log_ratio(x11, full_size * full_p11, null_q1 / full_p11)
-        + log_ratio(x12, full_size * full_p12, 0.5 * null_q2 / full_p12)
-        + log_ratio(x21, full_size * full_p21, 0.5 * null_q2 / full_p21)
-        + log_ratio(x22, full_size * full_p22, null_s / full_p22)
-    )
-    total_3 = m11 - 0.5
-    total_4 = m11 + 3.0
-    total_5 = null_prior_total + 9.0
-    total_6 = a2 + 3.0
-    total_7 = m22 - 0.5
-    total_8 = m22 + 3.0
-    total_9 = null_posterior_total + 3.0
-    total_10 = null_prior_total + 3.0
-    null_occam = (
-        log_ratio(total_3, total_4, null_q1 * (total_5 / total_4))
-        + log_ratio(a2 - 0.5, total_6, null_q2 * (total_5 / total_6))
-        + log_ratio(total_7, total_8, null_s * (total_5 / total_8))
-        + log_ratio(null_posterior_total - 0.5, total_9, total_2 / total_9)
-        - log_ratio(null_prior_total - 0.5, total_10, total_5 / total_10)
-        + fast_log(total_5 * null_scale)
-    )
-    total_11 = full_prior_total + 12.0
-    total_12 = m12 + 3.0
-    total_13 = m21 + 3.0
-    total_14 = full_posterior_total + 3.0
-    total_15 = full_prior_total + 3.0
-    full_occam = (
-        log_ratio(total_3, total_4, full_p11 * (total_11 / total_4))
-        + log_ratio(m12 - 0.5, total_12, full_p12 * (total_11 / total_12))
-        + log_ratio(m21 - 0.5, total_13, full_p21 * (total_11 / total_13))
-        + log_ratio(total_7, total_8, full_p22 * (total_11 / total_8))
-        + log_ratio(full_posterior_total - 0.5, total_14, total / total_14)
-        - log_ratio(full_prior_total - 0.5, total_15, total_11 / total_15)
-        + 1.5 * fast_log(total_11 * full_scale)
-    )
-    term = gamma_factor(m11)
-    term_2 = gamma_factor(m22)
-    gamma_factors = term * gamma_factor(a2) * term_2 * gamma_factor(null_posterior_total)
-    gamma_divisors = (
-        gamma_factor(full_posterior_p11) * gamma_factor(null_posterior_q2) *
-        gamma_factor(full_posterior_p22) * gamma_factor(null_prior_total)
-    )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12) *
-        gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p22)
-    )
-    gamma_divisors_2 = term * gamma_factor(m12) * gamma_factor(m21) * term_2
-    gamma_factors_3 = gamma_factor(full_prior_total)
-    gamma_divisors_3 = gamma_factor(full_posterior_total)
-    log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam
-        + fast_log(gamma_factors / gamma_divisors)
-        + fast_log(gamma_factors_2 / gamma_divisors_2)
-        + fast_log(gamma_factors_3 / gamma_divisors_3)
-    )
-    value = where(full_size == 0.0, 0.0, log_bayes_factor)
-    return where(valid, value, np.nan)
-
-
-@inline
-def _log_bf01_kl_steps(
-    table_position: Real, m11: Real, m12: Real, m21: Real, m22: Real
-) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    a2 = m12 + m21
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m11 < 1e+70) & (m12 < 1e+70)
-        & (m21 < 1e+70) & (m22 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m21 > 1e-70)
-        & (m22 > 1e-70) & (a2 > 1e-70) & (a2 < 1e+70)
-    )
-    total = m11 + table_position
-    step = log(total / total)
-    step_2 = log(a2 + table_position)
-    total_2 = m22 + table_position
-    step_3 = log(total_2 / total_2)
-    step_4 = log((m11 + m12 + m21 + m22 + table_position) / (m11 + a2 + m22 + table_position))
-    step_5 = log(0.5 / (m12 + table_position))
-    step_6 = log(0.5 / (m21 + table_position))
-    return (
-        where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
-        where(valid, step_3, np.nan), where(valid, step_4, np.nan),
-        where(valid, step_5, np.nan), where(valid, step_6, np.nan)
-    )
-
-
-@inline
-def _log_bf01_kl_indices(
-    x11: Whole, x12: Whole, x21: Whole, x22: Whole
-) -> tuple[Whole, ...]:
-    """The row's index into each look-up table."""
-    return (x11, x12 + x21, x22, x11 + x12 + x21 + x22, x12, x21)
-
-
-def _log_bf01_kl_loop(
-    out: Block, x11: Block, x12: Block, x21: Block, x22: Block, m11: Block, m12: Block,
-    m21: Block, m22: Block
-) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_bf01_kl(
-            at(x11, row), at(x12, row), at(x21, row), at(x22, row), at(m11, row), at(m12, row),
-            at(m21, row), at(m22, row)
-        )
-
-
-def _log_bf01_kl_steps_loop(
-    out: Block, table_position: Block, m11: Block, m12: Block, m21: Block, m22: Block
-) -> None:
-    for row in range(out.shape[1]):
-        store(out, row, _log_bf01_kl_steps(
-            at(table_position, row), at(m11, row), at(m12, row), at(m21, row), at(m22, row)
-        ))
-
-
-def _log_bf01_kl_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x11: Block, x12: Block,
-    x21: Block, x22: Block
-) -> bool:
-    for row in range(out.shape[1]):
-        counts = (whole(x11, row), whole(x12, row), whole(x21, row), whole(x22, row))
-        indices = _log_bf01_kl_indices(*counts)
-        if not within(tables, counts, indices):
-            return False
-        out[0, row] = offset + unit * add_entries(tables, indices)
-    return True
-
-
-_LOG_BF01_KL_TABLES = Tables(
-    Kernel(_log_bf01_kl_steps, 7, _log_bf01_kl_steps_loop), _log_bf01_kl_indices_loop,
-    shared=[4, 5, 6, 7], counts=[0, 1, 2, 3], depth=4
-)
-_LOG_BF01_KL = Kernel(_log_bf01_kl, 1, _log_bf01_kl_loop, tables=_LOG_BF01_KL_TABLES)
-
-
-@inline
-def _hyperparameters_kl(m11: Real, m12: Real, m21: Real, m22: Real) -> tuple[Real, ...]:
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m11 < np.inf) & (m12 < np.inf)
-        & (m21 < np.inf) & (m22 < np.inf)
-    )
-    a2 = m12 + m21
-    return (where(valid, m11, np.nan), where(valid, a2, np.nan), where(valid, m22, np.nan))
-
-
-def _hyperparameters_kl_loop(
-    out: Block, m11: Block, m12: Block, m21: Block, m22: Block
-) -> None:
-    for row in range(out.shape[1]):
-        store(out, row, _hyperparameters_kl(at(m11, row), at(m12, row), at(m21, row), at(m22, row)))
-
-
-_HYPERPARAMETERS_KL = Kernel(_hyperparameters_kl, 3, _hyperparameters_kl_loop)
-
-
-@inline
-def _log_prior_kl(q1: Real, q2: Real, m11: Real, m12: Real, m21: Real, m22: Real) -> Real:
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (abs(q1) < np.inf)
-        & (abs(q2) < np.inf) & (m11 < np.inf) & (m12 < np.inf) & (m21 < np.inf) & (m22 < np.inf)
-    )
-    outside = (q1 < 0.0) | (1.0 - q1 < 0.0) | (q2 < 0.0) | (1.0 - q1 - q2 < 0.0)
-    a2 = m12 + m21
-    log_density = (
-        times_log(m11 - 1.0, log(q1)) + times_log(a2 - 1.0, log(q2))
-        + times_log(m22 - 1.0, np.log1p(-q1 - q2)) + log_gamma(m11 + a2 + m22) - log_gamma(m11)
-        - log_gamma(a2) - log_gamma(m22)
-    )
-    value = where(outside, -np.inf, log_density)
-    return where(valid, value, np.nan)
-
-
-def _log_prior_kl_loop(
-    out: Block, q1: Block, q2: Block, m11: Block, m12: Block, m21: Block, m22: Block
-) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_prior_kl(
-            at(q1, row), at(q2, row), at(m11, row), at(m12, row), at(m21, row), at(m22, row)
-        )
-
-
-_LOG_PRIOR_KL = Kernel(_log_prior_kl, 1, _log_prior_kl_loop)
-
-
-@inline
-def _log_bf01_klca(
-    x11: Real, x12: Real, x21: Real, x22: Real, m11: Real, m12: Real, m21: Real, m22: Real
-) -> Real:
-    a2 = m12 + m21
-    valid = (
-        (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12)
-        & (x21 >= 0.0) & (np.floor(x21) == x21) & (x22 >= 0.0) & (np.floor(x22) == x22)
-        & (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (x11 < 1e+70) & (x12 < 1e+70)
-        & (x21 < 1e+70) & (x22 < 1e+70) & (m11 < 1e+70) & (m12 < 1e+70) & (m21 < 1e+70)
-        & (m22 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m21 > 1e-70) & (m22 > 1e-70)
-        & (a2 > 1e-70) & (a2 < 1e+70)
-    )
-    full_size = x11 + x12 + x21 + x22
-    full_posterior_p11 = m11 + x11
-    full_prior_total = m11 + m12 + m21 + m22
-    full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 12.0
-    full_scale = 1.0 / total
-    full_p11 = (full_posterior_p11 + 3.0) * full_scale
-    null_prior_total = m11 + a2 + m22
-    null_count = x12 + x21
-    null_size = x11 + null_count + x22
-    null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 9.0
-    null_scale = 1.0 / total_2
-    null_q1 = (full_posterior_p11 + 3.0) * null_scale
-    full_posterior_p12 = m12 + x12
-    full_p12 = (full_posterior_p12 + 3.0) * full_scale
-    null_posterior_q2 = a2 + null_count
-    null_q2 = (null_posterior_q2 + 3.0) * null_scale
-    full_posterior_p21 = m21 + x21
-    full_p21 = (full_posterior_p21 + 3.0) * full_scale
-    full_posterior_p22 = m22 + x22
-    full_p22 = (full_posterior_p22 + 3.0) * full_scale
-    null_s = (full_posterior_p22 + 3.0) * null_scale
-    log_likelihood_ratio = (
-        log_ratio(x11, full_size * full_p11, null_q1 / full_p11)
-        + log_ratio(x12, full_size * full_p12, 0.5 * null_q2 / full_p12)
-        + log_ratio(x21, full_size * full_p21, 0.5 * null_q2 / full_p21)
-        + log_ratio(x22, full_size * full_p22, null_s / full_p22)
-    )
-    total_3 = m11 - 0.5
-    total_4 = m11 + 3.0
-    total_5 = null_prior_total + 9.0
-    total_6 = a2 + 3.0
-    total_7 = m22 - 0.5
-    total_8 = m22 + 3.0
-    total_9 = null_posterior_total + 3.0
-    total_10 = null_prior_total + 3.0
-    null_occam = (
-        log_ratio(total_3, total_4, null_q1 * (total_5 / total_4))
-        + log_ratio(a2 - 0.5, total_6, null_q2 * (total_5 / total_6))
-        + log_ratio(total_7, total_8, null_s * (total_5 / total_8))
-        + log_ratio(null_posterior_total - 0.5, total_9, total_2 / total_9)
-        - log_ratio(null_prior_total - 0.5, total_10, total_5 / total_10)
-        + fast_log(total_5 * null_scale)
-    )
-    total_11 = full_prior_total + 12.0
-    total_12 = m12 + 3.0
-    total_13 = m21 + 3.0
-    total_14 = full_posterior_total + 3.0
-    total_15 = full_prior_total + 3.0
-    full_occam = (
-        log_ratio(total_3, total_4, full_p11 * (total_11 / total_4))
-        + log_ratio(m12 - 0.5, total_12, full_p12 * (total_11 / total_12))
-        + log_ratio(m21 - 0.5, total_13, full_p21 * (total_11 / total_13))
-        + log_ratio(total_7, total_8, full_p22 * (total_11 / total_8))
-        + log_ratio(full_posterior_total - 0.5, total_14, total / total_14)
-        - log_ratio(full_prior_total - 0.5, total_15, total_11 / total_15)
-        + 1.5 * fast_log(total_11 * full_scale)
-    )
-    term = gamma_factor(m11)
-    term_2 = gamma_factor(m22)
-    gamma_factors = term * gamma_factor(a2) * term_2 * gamma_factor(null_posterior_total)
-    gamma_divisors = (
-        gamma_factor(full_posterior_p11) * gamma_factor(null_posterior_q2) *
-        gamma_factor(full_posterior_p22) * gamma_factor(null_prior_total)
-    )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12) *
-        gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p22)
-    )
-    gamma_divisors_2 = term * gamma_factor(m12) * gamma_factor(m21) * term_2
-    gamma_factors_3 = gamma_factor(full_prior_total)
-    gamma_divisors_3 = gamma_factor(full_posterior_total)
-    log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam
-        + fast_log(gamma_factors / gamma_divisors)
-        + fast_log(gamma_factors_2 / gamma_divisors_2)
-        + fast_log(gamma_factors_3 / gamma_divisors_3)
-    )
-    value = where(full_size == 0.0, 0.0, log_bayes_factor)
-    return where(valid, value, np.nan)
-
-
-@inline
-def _log_bf01_klca_steps(
-    table_position: Real, m11: Real, m12: Real, m21: Real, m22: Real
-) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    a2 = m12 + m21
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m11 < 1e+70) & (m12 < 1e+70)
-        & (m21 < 1e+70) & (m22 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m21 > 1e-70)
-        & (m22 > 1e-70) & (a2 > 1e-70) & (a2 < 1e+70)
-    )
-    total = m11 + table_position
-    step = log(total / total)
-    step_2 = log(a2 + table_position)
-    total_2 = m22 + table_position
-    step_3 = log(total_2 / total_2)
-    step_4 = log((m11 + m12 + m21 + m22 + table_position) / (m11 + a2 + m22 + table_position))
-    step_5 = log(0.5 / (m12 + table_position))
-    step_6 = log(0.5 / (m21 + table_position))
-    return (
-        where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
-        where(valid, step_3, np.nan), where(valid, step_4, np.nan),
-        where(valid, step_5, np.nan), where(valid, step_6, np.nan)
-    )
-
-
-@inline
-def _log_bf01_klca_indices(
-    x11: Whole, x12: Whole, x21: Whole, x22: Whole
-) -> tuple[Whole, ...]:
-    """The row's index into each look-up table."""
-    return (x11, x12 + x21, x22, x11 + x12 + x21 + x22, x12, x21)
-
-
-def _log_bf01_klca_loop(
-    out: Block, x11: Block, x12: Block, x21: Block, x22: Block, m11: Block, m12: Block,
-    m21: Block, m22: Block
-) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_bf01_klca(
-            at(x11, row), at(x12, row), at(x21, row), at(x22, row), at(m11, row), at(m12, row),
-            at(m21, row), at(m22, row)
-        )
-
-
-def _log_bf01_klca_steps_loop(
-    out: Block, table_position: Block, m11: Block, m12: Block, m21: Block, m22: Block
-) -> None:
-    for row in range(out.shape[1]):
-        store(out, row, _log_bf01_klca_steps(
-            at(table_position, row), at(m11, row), at(m12, row), at(m21, row), at(m22, row)
-        ))
-
-
-def _log_bf01_klca_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x11: Block, x12: Block,
-    x21: Block, x22: Block
-) -> bool:
-    for row in range(out.shape[1]):
-        counts = (whole(x11, row), whole(x12, row), whole(x21, row), whole(x22, row))
-        indices = _log_bf01_klca_indices(*counts)
-        if not within(tables, counts, indices):
-            return False
-        out[0, row] = offset + unit * add_entries(tables, indices)
-    return True
-
-
-_LOG_BF01_KLCA_TABLES = Tables(
-    Kernel(_log_bf01_klca_steps, 7, _log_bf01_klca_steps_loop), _log_bf01_klca_indices_loop,
-    shared=[4, 5, 6, 7], counts=[0, 1, 2, 3], depth=4
-)
-_LOG_BF01_KLCA = Kernel(
-    _log_bf01_klca, 1, _log_bf01_klca_loop, tables=_LOG_BF01_KLCA_TABLES
-)
-
-
-@inline
-def _hyperparameters_klca(m11: Real, m12: Real, m21: Real, m22: Real) -> tuple[Real, ...]:
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m11 < np.inf) & (m12 < np.inf)
-        & (m21 < np.inf) & (m22 < np.inf)
-    )
-    a2 = m12 + m21
-    return (where(valid, m11, np.nan), where(valid, a2, np.nan), where(valid, m22, np.nan))
-
-
-def _hyperparameters_klca_loop(
-    out: Block, m11: Block, m12: Block, m21: Block, m22: Block
-) -> None:
-    for row in range(out.shape[1]):
-        store(out, row, _hyperparameters_klca(
-            at(m11, row), at(m12, row), at(m21, row), at(m22, row)
-        ))
-
-
-_HYPERPARAMETERS_KLCA = Kernel(_hyperparameters_klca, 3, _hyperparameters_klca_loop)
-
-
-@inline
-def _log_prior_klca(q1: Real, q2: Real, m11: Real, m12: Real, m21: Real, m22: Real) -> Real:
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (abs(q1) < np.inf)
-        & (abs(q2) < np.inf) & (m11 < np.inf) & (m12 < np.inf) & (m21 < np.inf) & (m22 < np.inf)
-    )
-    outside = (q1 < 0.0) | (1.0 - q1 < 0.0) | (q2 < 0.0) | (1.0 - q1 - q2 < 0.0)
-    a2 = m12 + m21
-    log_density = (
-        times_log(m11 - 1.0, log(q1)) + times_log(a2 - 1.0, log(q2))
-        + times_log(m22 - 1.0, np.log1p(-q1 - q2)) + log_gamma(m11 + a2 + m22) - log_gamma(m11)
-        - log_gamma(a2) - log_gamma(m22)
-    )
-    value = where(outside, -np.inf, log_density)
-    return where(valid, value, np.nan)
-
-
-def _log_prior_klca_loop(
-    out: Block, q1: Block, q2: Block, m11: Block, m12: Block, m21: Block, m22: Block
-) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_prior_klca(
-            at(q1, row), at(q2, row), at(m11, row), at(m12, row), at(m21, row), at(m22, row)
-        )
-
-
-_LOG_PRIOR_KLCA = Kernel(_log_prior_klca, 1, _log_prior_klca_loop)
-
-
-@inline
-def _log_bf01_klca_exact(
-    x11: Real, x12: Real, x21: Real, x22: Real, m11: Real, m12: Real, m21: Real, m22: Real
-) -> Real:
-    a2 = m12 + m21
-    valid = (
-        (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12)
-        & (x21 >= 0.0) & (np.floor(x21) == x21) & (x22 >= 0.0) & (np.floor(x22) == x22)
-        & (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (x11 < 1e+70) & (x12 < 1e+70)
-        & (x21 < 1e+70) & (x22 < 1e+70) & (m11 < 1e+70) & (m12 < 1e+70) & (m21 < 1e+70)
-        & (m22 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m21 > 1e-70) & (m22 > 1e-70)
-        & (a2 > 1e-70) & (a2 < 1e+70)
-    )
-    full_size = x11 + x12 + x21 + x22
-    full_posterior_p11 = m11 + x11
-    full_prior_total = m11 + m12 + m21 + m22
-    full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 12.0
-    full_scale = 1.0 / total
-    full_p11 = (full_posterior_p11 + 3.0) * full_scale
-    null_prior_total = m11 + a2 + m22
-    null_count = x12 + x21
-    null_size = x11 + null_count + x22
-    null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 9.0
-    null_scale = 1.0 / total_2
-    null_q1 = (full_posterior_p11 + 3.0) * null_scale
-    full_posterior_p12 = m12 + x12
-    full_p12 = (full_posterior_p12 + 3.0) * full_scale
-    null_posterior_q2 = a2 + null_count
-    null_q2 = (null_posterior_q2 + 3.0) * null_scale
-    full_posterior_p21 = m21 + x21
-    full_p21 = (full_posterior_p21 + 3.0) * full_scale
-    full_posterior_p22 = m22 + x22
-    full_p22 = (full_posterior_p22 + 3.0) * full_scale
-    null_s = (full_posterior_p22 + 3.0) * null_scale
-    log_likelihood_ratio = (
-        log_ratio(x11, full_size * full_p11, null_q1 / full_p11)
-        + log_ratio(x12, full_size * full_p12, 0.5 * null_q2 / full_p12)
-        + log_ratio(x21, full_size * full_p21, 0.5 * null_q2 / full_p21)
-        + log_ratio(x22, full_size * full_p22, null_s / full_p22)
-    )
-    total_3 = m11 - 0.5
-    total_4 = m11 + 3.0
-    total_5 = null_prior_total + 9.0
-    total_6 = a2 + 3.0
-    total_7 = m22 - 0.5
-    total_8 = m22 + 3.0
-    total_9 = null_posterior_total + 3.0
-    total_10 = null_prior_total + 3.0
-    null_occam = (
-        log_ratio(total_3, total_4, null_q1 * (total_5 / total_4))
-        + log_ratio(a2 - 0.5, total_6, null_q2 * (total_5 / total_6))
-        + log_ratio(total_7, total_8, null_s * (total_5 / total_8))
-        + log_ratio(null_posterior_total - 0.5, total_9, total_2 / total_9)
-        - log_ratio(null_prior_total - 0.5, total_10, total_5 / total_10)
-        + fast_log(total_5 * null_scale)
-    )
-    total_11 = full_prior_total + 12.0
-    total_12 = m12 + 3.0
-    total_13 = m21 + 3.0
-    total_14 = full_posterior_total + 3.0
-    total_15 = full_prior_total + 3.0
-    full_occam = (
-        log_ratio(total_3, total_4, full_p11 * (total_11 / total_4))
-        + log_ratio(m12 - 0.5, total_12, full_p12 * (total_11 / total_12))
-        + log_ratio(m21 - 0.5, total_13, full_p21 * (total_11 / total_13))
-        + log_ratio(total_7, total_8, full_p22 * (total_11 / total_8))
-        + log_ratio(full_posterior_total - 0.5, total_14, total / total_14)
-        - log_ratio(full_prior_total - 0.5, total_15, total_11 / total_15)
-        + 1.5 * fast_log(total_11 * full_scale)
-    )
-    term = gamma_factor(m11)
-    term_2 = gamma_factor(m22)
-    gamma_factors = term * gamma_factor(a2) * term_2 * gamma_factor(null_posterior_total)
-    gamma_divisors = (
-        gamma_factor(full_posterior_p11) * gamma_factor(null_posterior_q2) *
-        gamma_factor(full_posterior_p22) * gamma_factor(null_prior_total)
-    )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12) *
-        gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p22)
-    )
-    gamma_divisors_2 = term * gamma_factor(m12) * gamma_factor(m21) * term_2
-    gamma_factors_3 = gamma_factor(full_prior_total)
-    gamma_divisors_3 = gamma_factor(full_posterior_total)
-    log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam
-        + fast_log(gamma_factors / gamma_divisors)
-        + fast_log(gamma_factors_2 / gamma_divisors_2)
-        + fast_log(gamma_factors_3 / gamma_divisors_3)
-    )
-    value = where(full_size == 0.0, 0.0, log_bayes_factor)
-    return where(valid, value, np.nan)
-
-
-@inline
-def _log_bf01_klca_exact_steps(
-    table_position: Real, m11: Real, m12: Real, m21: Real, m22: Real
-) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    a2 = m12 + m21
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m11 < 1e+70) & (m12 < 1e+70)
-        & (m21 < 1e+70) & (m22 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m21 > 1e-70)
-        & (m22 > 1e-70) & (a2 > 1e-70) & (a2 < 1e+70)
-    )
-    total = m11 + table_position
-    step = log(total / total)
-    step_2 = log(a2 + table_position)
-    total_2 = m22 + table_position
-    step_3 = log(total_2 / total_2)
-    step_4 = log((m11 + m12 + m21 + m22 + table_position) / (m11 + a2 + m22 + table_position))
-    step_5 = log(0.5 / (m12 + table_position))
-    step_6 = log(0.5 / (m21 + table_position))
-    return (
-        where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
-        where(valid, step_3, np.nan), where(valid, step_4, np.nan),
-        where(valid, step_5, np.nan), where(valid, step_6, np.nan)
-    )
-
-
-@inline
-def _log_bf01_klca_exact_indices(
-    x11: Whole, x12: Whole, x21: Whole, x22: Whole
-) -> tuple[Whole, ...]:
-    """The row's index into each look-up table."""
-    return (x11, x12 + x21, x22, x11 + x12 + x21 + x22, x12, x21)
-
-
-def _log_bf01_klca_exact_loop(
-    out: Block, x11: Block, x12: Block, x21: Block, x22: Block, m11: Block, m12: Block,
-    m21: Block, m22: Block
-) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_bf01_klca_exact(
-            at(x11, row), at(x12, row), at(x21, row), at(x22, row), at(m11, row), at(m12, row),
-            at(m21, row), at(m22, row)
-        )
-
-
-def _log_bf01_klca_exact_steps_loop(
-    out: Block, table_position: Block, m11: Block, m12: Block, m21: Block, m22: Block
-) -> None:
-    for row in range(out.shape[1]):
-        store(out, row, _log_bf01_klca_exact_steps(
-            at(table_position, row), at(m11, row), at(m12, row), at(m21, row), at(m22, row)
-        ))
-
-
-def _log_bf01_klca_exact_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x11: Block, x12: Block,
-    x21: Block, x22: Block
-) -> bool:
-    for row in range(out.shape[1]):
-        counts = (whole(x11, row), whole(x12, row), whole(x21, row), whole(x22, row))
-        indices = _log_bf01_klca_exact_indices(*counts)
-        if not within(tables, counts, indices):
-            return False
-        out[0, row] = offset + unit * add_entries(tables, indices)
-    return True
-
-
-_LOG_BF01_KLCA_EXACT_TABLES = Tables(
-    Kernel(_log_bf01_klca_exact_steps, 7, _log_bf01_klca_exact_steps_loop),
-    _log_bf01_klca_exact_indices_loop, shared=[4, 5, 6, 7], counts=[0, 1, 2, 3], depth=4
-)
-_LOG_BF01_KLCA_EXACT = Kernel(
-    _log_bf01_klca_exact, 1, _log_bf01_klca_exact_loop, tables=_LOG_BF01_KLCA_EXACT_TABLES
-)
-
-
-@inline
-def _hyperparameters_klca_exact(
-    m11: Real, m12: Real, m21: Real, m22: Real
-) -> tuple[Real, ...]:
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m11 < np.inf) & (m12 < np.inf)
-        & (m21 < np.inf) & (m22 < np.inf)
-    )
-    a2 = m12 + m21
-    return (where(valid, m11, np.nan), where(valid, a2, np.nan), where(valid, m22, np.nan))
-
-
-def _hyperparameters_klca_exact_loop(
-    out: Block, m11: Block, m12: Block, m21: Block, m22: Block
-) -> None:
-    for row in range(out.shape[1]):
-        store(out, row, _hyperparameters_klca_exact(
-            at(m11, row), at(m12, row), at(m21, row), at(m22, row)
-        ))
-
-
-_HYPERPARAMETERS_KLCA_EXACT = Kernel(
-    _hyperparameters_klca_exact, 3, _hyperparameters_klca_exact_loop
-)
-
-
-@inline
-def _log_prior_klca_exact(
-    q1: Real, q2: Real, m11: Real, m12: Real, m21: Real, m22: Real
-) -> Real:
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (abs(q1) < np.inf)
-        & (abs(q2) < np.inf) & (m11 < np.inf) & (m12 < np.inf) & (m21 < np.inf) & (m22 < np.inf)
-    )
-    outside = (q1 < 0.0) | (1.0 - q1 < 0.0) | (q2 < 0.0) | (1.0 - q1 - q2 < 0.0)
-    a2 = m12 + m21
-    log_density = (
-        times_log(m11 - 1.0, log(q1)) + times_log(a2 - 1.0, log(q2))
-        + times_log(m22 - 1.0, np.log1p(-q1 - q2)) + log_gamma(m11 + a2 + m22) - log_gamma(m11)
-        - log_gamma(a2) - log_gamma(m22)
-    )
-    value = where(outside, -np.inf, log_density)
-    return where(valid, value, np.nan)
-
-
-def _log_prior_klca_exact_loop(
-    out: Block, q1: Block, q2: Block, m11: Block, m12: Block, m21: Block, m22: Block
-) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_prior_klca_exact(
-            at(q1, row), at(q2, row), at(m11, row), at(m12, row), at(m21, row), at(m22, row)
-        )
-
-
-_LOG_PRIOR_KLCA_EXACT = Kernel(_log_prior_klca_exact, 1, _log_prior_klca_exact_loop)
-
-
-@inline
-def _log_bf01_predictive(
-    x11: Real, x12: Real, x21: Real, x22: Real, m11: Real, m12: Real, m21: Real, m22: Real
-) -> Real:
-    a2 = m12 + m21
-    valid = (
-        (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12)
-        & (x21 >= 0.0) & (np.floor(x21) == x21) & (x22 >= 0.0) & (np.floor(x22) == x22)
-        & (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (x11 < 1e+70) & (x12 < 1e+70)
-        & (x21 < 1e+70) & (x22 < 1e+70) & (m11 < 1e+70) & (m12 < 1e+70) & (m21 < 1e+70)
-        & (m22 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m21 > 1e-70) & (m22 > 1e-70)
-        & (a2 > 1e-70) & (a2 < 1e+70)
-    )
-    full_size = x11 + x12 + x21 + x22
-    full_posterior_p11 = m11 + x11
-    full_prior_total = m11 + m12 + m21 + m22
-    full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 12.0
-    full_scale = 1.0 / total
-    full_p11 = (full_posterior_p11 + 3.0) * full_scale
-    null_prior_total = m11 + a2 + m22
-    null_count = x12 + x21
-    null_size = x11 + null_count + x22
-    null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 9.0
-    null_scale = 1.0 / total_2
-    null_q1 = (full_posterior_p11 + 3.0) * null_scale
-    full_posterior_p12 = m12 + x12
-    full_p12 = (full_posterior_p12 + 3.0) * full_scale
-    null_posterior_q2 = a2 + null_count
-    null_q2 = (null_posterior_q2 + 3.0) * null_scale
-    full_posterior_p21 = m21 + x21
-    full_p21 = (full_posterior_p21 + 3.0) * full_scale
-    full_posterior_p22 = m22 + x22
-    full_p22 = (full_posterior_p22 + 3.0) * full_scale
-    null_s = (full_posterior_p22 + 3.0) * null_scale
-    log_likelihood_ratio = (
-        log_ratio(x11, full_size * full_p11, null_q1 / full_p11)
-        + log_ratio(x12, full_size * full_p12, 0.5 * null_q2 / full_p12)
-        + log_ratio(x21, full_size * full_p21, 0.5 * null_q2 / full_p21)
-        + log_ratio(x22, full_size * full_p22, null_s / full_p22)
-    )
-    total_3 = m11 - 0.5
-    total_4 = m11 + 3.0
-    total_5 = null_prior_total + 9.0
-    total_6 = a2 + 3.0
-    total_7 = m22 - 0.5
-    total_8 = m22 + 3.0
-    total_9 = null_posterior_total + 3.0
-    total_10 = null_prior_total + 3.0
-    null_occam = (
-        log_ratio(total_3, total_4, null_q1 * (total_5 / total_4))
-        + log_ratio(a2 - 0.5, total_6, null_q2 * (total_5 / total_6))
-        + log_ratio(total_7, total_8, null_s * (total_5 / total_8))
-        + log_ratio(null_posterior_total - 0.5, total_9, total_2 / total_9)
-        - log_ratio(null_prior_total - 0.5, total_10, total_5 / total_10)
-        + fast_log(total_5 * null_scale)
-    )
-    total_11 = full_prior_total + 12.0
-    total_12 = m12 + 3.0
-    total_13 = m21 + 3.0
-    total_14 = full_posterior_total + 3.0
-    total_15 = full_prior_total + 3.0
-    full_occam = (
-        log_ratio(total_3, total_4, full_p11 * (total_11 / total_4))
-        + log_ratio(m12 - 0.5, total_12, full_p12 * (total_11 / total_12))
-        + log_ratio(m21 - 0.5, total_13, full_p21 * (total_11 / total_13))
-        + log_ratio(total_7, total_8, full_p22 * (total_11 / total_8))
-        + log_ratio(full_posterior_total - 0.5, total_14, total / total_14)
-        - log_ratio(full_prior_total - 0.5, total_15, total_11 / total_15)
-        + 1.5 * fast_log(total_11 * full_scale)
-    )
-    term = gamma_factor(m11)
-    term_2 = gamma_factor(m22)
-    gamma_factors = term * gamma_factor(a2) * term_2 * gamma_factor(null_posterior_total)
-    gamma_divisors = (
-        gamma_factor(full_posterior_p11) * gamma_factor(null_posterior_q2) *
-        gamma_factor(full_posterior_p22) * gamma_factor(null_prior_total)
-    )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12) *
-        gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p22)
-    )
-    gamma_divisors_2 = term * gamma_factor(m12) * gamma_factor(m21) * term_2
-    gamma_factors_3 = gamma_factor(full_prior_total)
-    gamma_divisors_3 = gamma_factor(full_posterior_total)
-    log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam
-        + fast_log(gamma_factors / gamma_divisors)
-        + fast_log(gamma_factors_2 / gamma_divisors_2)
-        + fast_log(gamma_factors_3 / gamma_divisors_3)
-    )
-    value = where(full_size == 0.0, 0.0, log_bayes_factor)
-    return where(valid, value, np.nan)
-
-
-@inline
-def _log_bf01_predictive_steps(
-    table_position: Real, m11: Real, m12: Real, m21: Real, m22: Real
-) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    a2 = m12 + m21
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m11 < 1e+70) & (m12 < 1e+70)
-        & (m21 < 1e+70) & (m22 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m21 > 1e-70)
-        & (m22 > 1e-70) & (a2 > 1e-70) & (a2 < 1e+70)
-    )
-    total = m11 + table_position
-    step = log(total / total)
-    step_2 = log(a2 + table_position)
-    total_2 = m22 + table_position
-    step_3 = log(total_2 / total_2)
-    step_4 = log((m11 + m12 + m21 + m22 + table_position) / (m11 + a2 + m22 + table_position))
-    step_5 = log(0.5 / (m12 + table_position))
-    step_6 = log(0.5 / (m21 + table_position))
-    return (
-        where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
-        where(valid, step_3, np.nan), where(valid, step_4, np.nan),
-        where(valid, step_5, np.nan), where(valid, step_6, np.nan)
-    )
-
-
-@inline
-def _log_bf01_predictive_indices(
-    x11: Whole, x12: Whole, x21: Whole, x22: Whole
-) -> tuple[Whole, ...]:
-    """The row's index into each look-up table."""
-    return (x11, x12 + x21, x22, x11 + x12 + x21 + x22, x12, x21)
-
-
-def _log_bf01_predictive_loop(
-    out: Block, x11: Block, x12: Block, x21: Block, x22: Block, m11: Block, m12: Block,
-    m21: Block, m22: Block
-) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_bf01_predictive(
-            at(x11, row), at(x12, row), at(x21, row), at(x22, row), at(m11, row), at(m12, row),
-            at(m21, row), at(m22, row)
-        )
-
-
-def _log_bf01_predictive_steps_loop(
-    out: Block, table_position: Block, m11: Block, m12: Block, m21: Block, m22: Block
-) -> None:
-    for row in range(out.shape[1]):
-        store(out, row, _log_bf01_predictive_steps(
-            at(table_position, row), at(m11, row), at(m12, row), at(m21, row), at(m22, row)
-        ))
-
-
-def _log_bf01_predictive_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x11: Block, x12: Block,
-    x21: Block, x22: Block
-) -> bool:
-    for row in range(out.shape[1]):
-        counts = (whole(x11, row), whole(x12, row), whole(x21, row), whole(x22, row))
-        indices = _log_bf01_predictive_indices(*counts)
-        if not within(tables, counts, indices):
-            return False
-        out[0, row] = offset + unit * add_entries(tables, indices)
-    return True
-
-
-_LOG_BF01_PREDICTIVE_TABLES = Tables(
-    Kernel(_log_bf01_predictive_steps, 7, _log_bf01_predictive_steps_loop),
-    _log_bf01_predictive_indices_loop, shared=[4, 5, 6, 7], counts=[0, 1, 2, 3], depth=4
-)
-_LOG_BF01_PREDICTIVE = Kernel(
-    _log_bf01_predictive, 1, _log_bf01_predictive_loop, tables=_LOG_BF01_PREDICTIVE_TABLES
-)
-
-
-@inline
-def _hyperparameters_predictive(
-    m11: Real, m12: Real, m21: Real, m22: Real
-) -> tuple[Real, ...]:
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m11 < np.inf) & (m12 < np.inf)
-        & (m21 < np.inf) & (m22 < np.inf)
-    )
-    a2 = m12 + m21
-    return (where(valid, m11, np.nan), where(valid, a2, np.nan), where(valid, m22, np.nan))
-
-
-def _hyperparameters_predictive_loop(
-    out: Block, m11: Block, m12: Block, m21: Block, m22: Block
-) -> None:
-    for row in range(out.shape[1]):
-        store(out, row, _hyperparameters_predictive(
-            at(m11, row), at(m12, row), at(m21, row), at(m22, row)
-        ))
-
-
-_HYPERPARAMETERS_PREDICTIVE = Kernel(
-    _hyperparameters_predictive, 3, _hyperparameters_predictive_loop
-)
-
-
-@inline
-def _log_prior_predictive(
-    q1: Real, q2: Real, m11: Real, m12: Real, m21: Real, m22: Real
-) -> Real:
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (abs(q1) < np.inf)
-        & (abs(q2) < np.inf) & (m11 < np.inf) & (m12 < np.inf) & (m21 < np.inf) & (m22 < np.inf)
-    )
-    outside = (q1 < 0.0) | (1.0 - q1 < 0.0) | (q2 < 0.0) | (1.0 - q1 - q2 < 0.0)
-    a2 = m12 + m21
-    log_density = (
-        times_log(m11 - 1.0, log(q1)) + times_log(a2 - 1.0, log(q2))
-        + times_log(m22 - 1.0, np.log1p(-q1 - q2)) + log_gamma(m11 + a2 + m22) - log_gamma(m11)
-        - log_gamma(a2) - log_gamma(m22)
-    )
-    value = where(outside, -np.inf, log_density)
-    return where(valid, value, np.nan)
-
-
-def _log_prior_predictive_loop(
-    out: Block, q1: Block, q2: Block, m11: Block, m12: Block, m21: Block, m22: Block
-) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_prior_predictive(
-            at(q1, row), at(q2, row), at(m11, row), at(m12, row), at(m21, row), at(m22, row)
-        )
-
-
-_LOG_PRIOR_PREDICTIVE = Kernel(_log_prior_predictive, 1, _log_prior_predictive_loop)
 
 
 @inline

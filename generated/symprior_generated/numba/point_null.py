@@ -63,7 +63,7 @@ def log_bf01_jc(x: ArrayLike, n: ArrayLike, a: ArrayLike, b: ArrayLike) -> Resul
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
     """
-    return _LOG_BF01_JC.one(x, n, a, b)
+    return _LOG_BF01_UC.one(x, n, a, b)
 
 
 def hyperparameters_jc() -> tuple[Result, ...]:
@@ -79,7 +79,7 @@ def log_prior_jc() -> Result:
 
         a point mass
     """
-    return _LOG_PRIOR_JC.one()
+    return _LOG_PRIOR_UC.one()
 
 
 def log_bf01_kl(x: ArrayLike, n: ArrayLike, a: ArrayLike, b: ArrayLike) -> Result:
@@ -90,7 +90,7 @@ def log_bf01_kl(x: ArrayLike, n: ArrayLike, a: ArrayLike, b: ArrayLike) -> Resul
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
     """
-    return _LOG_BF01_KL.one(x, n, a, b)
+    return _LOG_BF01_UC.one(x, n, a, b)
 
 
 def hyperparameters_kl() -> tuple[Result, ...]:
@@ -106,7 +106,7 @@ def log_prior_kl() -> Result:
 
         a point mass
     """
-    return _LOG_PRIOR_KL.one()
+    return _LOG_PRIOR_UC.one()
 
 
 def log_bf01_klca(x: ArrayLike, n: ArrayLike, a: ArrayLike, b: ArrayLike) -> Result:
@@ -117,7 +117,7 @@ def log_bf01_klca(x: ArrayLike, n: ArrayLike, a: ArrayLike, b: ArrayLike) -> Res
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
     """
-    return _LOG_BF01_KLCA.one(x, n, a, b)
+    return _LOG_BF01_UC.one(x, n, a, b)
 
 
 def hyperparameters_klca() -> tuple[Result, ...]:
@@ -133,7 +133,7 @@ def log_prior_klca() -> Result:
 
         a point mass
     """
-    return _LOG_PRIOR_KLCA.one()
+    return _LOG_PRIOR_UC.one()
 
 
 def log_bf01_klca_exact(x: ArrayLike, n: ArrayLike, a: ArrayLike, b: ArrayLike) -> Result:
@@ -144,7 +144,7 @@ def log_bf01_klca_exact(x: ArrayLike, n: ArrayLike, a: ArrayLike, b: ArrayLike) 
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
     """
-    return _LOG_BF01_KLCA_EXACT.one(x, n, a, b)
+    return _LOG_BF01_UC.one(x, n, a, b)
 
 
 def hyperparameters_klca_exact() -> tuple[Result, ...]:
@@ -160,7 +160,7 @@ def log_prior_klca_exact() -> Result:
 
         a point mass
     """
-    return _LOG_PRIOR_KLCA_EXACT.one()
+    return _LOG_PRIOR_UC.one()
 
 
 def log_bf01_delta(x: ArrayLike, n: ArrayLike, a: ArrayLike, b: ArrayLike) -> Result:
@@ -171,7 +171,7 @@ def log_bf01_delta(x: ArrayLike, n: ArrayLike, a: ArrayLike, b: ArrayLike) -> Re
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
     """
-    return _LOG_BF01_DELTA.one(x, n, a, b)
+    return _LOG_BF01_UC.one(x, n, a, b)
 
 
 def hyperparameters_delta() -> tuple[Result, ...]:
@@ -187,7 +187,7 @@ def log_prior_delta() -> Result:
 
         a point mass
     """
-    return _LOG_PRIOR_DELTA.one()
+    return _LOG_PRIOR_UC.one()
 
 
 def log_bf01_predictive(x: ArrayLike, n: ArrayLike, a: ArrayLike, b: ArrayLike) -> Result:
@@ -198,7 +198,7 @@ def log_bf01_predictive(x: ArrayLike, n: ArrayLike, a: ArrayLike, b: ArrayLike) 
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
     """
-    return _LOG_BF01_PREDICTIVE.one(x, n, a, b)
+    return _LOG_BF01_UC.one(x, n, a, b)
 
 
 def hyperparameters_predictive() -> tuple[Result, ...]:
@@ -214,7 +214,7 @@ def log_prior_predictive() -> Result:
 
         a point mass
     """
-    return _LOG_PRIOR_PREDICTIVE.one()
+    return _LOG_PRIOR_UC.one()
 
 
 def log_bf01_given(x: ArrayLike, n: ArrayLike, a: ArrayLike, b: ArrayLike) -> Result:
@@ -225,7 +225,7 @@ def log_bf01_given(x: ArrayLike, n: ArrayLike, a: ArrayLike, b: ArrayLike) -> Re
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
     """
-    return _LOG_BF01_GIVEN.one(x, n, a, b)
+    return _LOG_BF01_UC.one(x, n, a, b)
 
 
 def hyperparameters_given() -> tuple[Result, ...]:
@@ -241,7 +241,7 @@ def log_prior_given() -> Result:
 
         a point mass
     """
-    return _LOG_PRIOR_GIVEN.one()
+    return _LOG_PRIOR_UC.one()
 
 
 def kl_projection(p: ArrayLike) -> tuple[Result, ...]:
@@ -261,59 +261,56 @@ def fisher_information(p: ArrayLike, n: ArrayLike) -> Result:
 
 @inline
 def _log_bf01_uc(x: Real, n: Real, a: Real, b: Real) -> Real:
-    full_count = n - x
+    full_count_s = n - x
     valid = (
-        (x >= 0.0) & (np.floor(x) == x) & (n >= 0.0) & (np.floor(n) == n) & (full_count >= 0.0)
-        & (a > 0.0) & (b > 0.0) & (x < 1e+70) & (n < 1e+70) & (a < 1e+70) & (b < 1e+70)
-        & (a > 1e-70) & (b > 1e-70)
+        (a < 1e+70) & (b < 1e+70) & (a > 1e-70) & (b > 1e-70) & (x >= 0.0) & (np.floor(x) == x)
+        & (n >= 0.0) & (np.floor(n) == n) & (full_count_s >= 0.0) & (x < 1e+70) & (n < 1e+70)
     )
-    full_size = x + full_count
+    full_size = x + full_count_s
     full_posterior_p = a + x
     full_prior_total = a + b
     full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 6.0
-    full_scale = 1.0 / total
+    full_posterior_sum = full_posterior_total + 6.0
+    full_scale = 1.0 / full_posterior_sum
     full_p = (full_posterior_p + 3.0) * full_scale
-    full_posterior_s = b + full_count
+    full_posterior_s = b + full_count_s
     full_s = (full_posterior_s + 3.0) * full_scale
     log_likelihood_ratio = (
         log_ratio(x, full_size * full_p, 0.5 / full_p)
-        + log_ratio(full_count, full_size * full_s, 0.5 / full_s)
+        + log_ratio(full_count_s, full_size * full_s, 0.5 / full_s)
     )
-    total_2 = a + 3.0
-    total_3 = full_prior_total + 6.0
-    total_4 = b + 3.0
-    total_5 = full_posterior_total + 3.0
-    total_6 = full_prior_total + 3.0
+    full_prior_p = a + 3.0
+    full_prior_sum = full_prior_total + 6.0
+    full_prior_s = b + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(a - 0.5, total_2, full_p * (total_3 / total_2))
-        + log_ratio(b - 0.5, total_4, full_s * (total_3 / total_4))
-        + log_ratio(full_posterior_total - 0.5, total_5, total / total_5)
-        - log_ratio(full_prior_total - 0.5, total_6, total_3 / total_6)
-        + 0.5 * fast_log(total_3 * full_scale)
+        log_ratio(a - 0.5, full_prior_p, full_p * (full_prior_sum / full_prior_p))
+        + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_sum / full_prior_s))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
+        full_prior_sum / full_prior_centre)
     )
-    gamma_factors = (
-        gamma_factor(full_posterior_p) * gamma_factor(full_posterior_s) *
-        gamma_factor(full_prior_total)
+    gamma_factors_above = (
+        gamma_factor(full_posterior_p) * gamma_factor(full_posterior_s)
+        * gamma_factor(full_prior_total)
     )
-    gamma_divisors = gamma_factor(a) * gamma_factor(b) * gamma_factor(full_posterior_total)
+    gamma_factors_below = gamma_factor(a) * gamma_factor(b) * gamma_factor(full_posterior_total)
     log_bayes_factor = (
-        log_likelihood_ratio - full_occam + fast_log(gamma_factors / gamma_divisors)
+        log_likelihood_ratio - full_occam + fast_log(gamma_factors_above / gamma_factors_below)
+        + 0.5 * fast_log(full_posterior_sum / full_prior_sum)
     )
-    value = where(x + full_count == 0.0, 0.0, log_bayes_factor)
+    value = where(x + full_count_s == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
 @inline
-def _log_bf01_uc_steps(table_position: Real, a: Real, b: Real) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    valid = (a > 0.0) & (b > 0.0) & (a < 1e+70) & (b < 1e+70) & (a > 1e-70) & (b > 1e-70)
-    step = log(0.5 / (a + table_position))
-    step_2 = log(0.5 / (b + table_position))
-    step_3 = log(a + b + table_position)
+def _log_bf01_uc_steps(position: Real, a: Real, b: Real) -> tuple[Real, ...]:
+    """The value at zero counts, then each look-up table's step at a position."""
+    valid = (a < 1e+70) & (b < 1e+70) & (a > 1e-70) & (b > 1e-70)
+    step = log(0.5 / (a + position))
+    step_2 = log(0.5 / (b + position))
+    step_3 = log(a + b + position)
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan)
@@ -331,18 +328,18 @@ def _log_bf01_uc_loop(out: Block, x: Block, n: Block, a: Block, b: Block) -> Non
         out[0, row] = _log_bf01_uc(at(x, row), at(n, row), at(a, row), at(b, row))
 
 
-def _log_bf01_uc_steps_loop(out: Block, table_position: Block, a: Block, b: Block) -> None:
+def _log_bf01_uc_steps_loop(out: Block, position: Block, a: Block, b: Block) -> None:
     for row in range(out.shape[1]):
-        store(out, row, _log_bf01_uc_steps(at(table_position, row), at(a, row), at(b, row)))
+        store(out, row, _log_bf01_uc_steps(at(position, row), at(a, row), at(b, row)))
 
 
 def _log_bf01_uc_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x: Block, n: Block
+    out: Block, tables: Block, length: float, unit: float, offset: float, x: Block, n: Block
 ) -> bool:
     for row in range(out.shape[1]):
         counts = (whole(x, row), whole(n, row))
         indices = _log_bf01_uc_indices(*counts)
-        if not within(tables, counts, indices):
+        if not within(length, counts, indices):
             return False
         out[0, row] = offset + unit * add_entries(tables, indices)
     return True
@@ -366,789 +363,6 @@ def _log_prior_uc_loop(out: Block) -> None:
 
 
 _LOG_PRIOR_UC = Kernel(_log_prior_uc, 1, _log_prior_uc_loop)
-
-
-@inline
-def _log_bf01_jc(x: Real, n: Real, a: Real, b: Real) -> Real:
-    full_count = n - x
-    valid = (
-        (x >= 0.0) & (np.floor(x) == x) & (n >= 0.0) & (np.floor(n) == n) & (full_count >= 0.0)
-        & (a > 0.0) & (b > 0.0) & (x < 1e+70) & (n < 1e+70) & (a < 1e+70) & (b < 1e+70)
-        & (a > 1e-70) & (b > 1e-70)
-    )
-    full_size = x + full_count
-    full_posterior_p = a + x
-    full_prior_total = a + b
-    full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 6.0
-    full_scale = 1.0 / total
-    full_p = (full_posterior_p + 3.0) * full_scale
-    full_posterior_s = b + full_count
-    full_s = (full_posterior_s + 3.0) * full_scale
-    log_likelihood_ratio = (
-        log_ratio(x, full_size * full_p, 0.5 / full_p)
-        + log_ratio(full_count, full_size * full_s, 0.5 / full_s)
-    )
-    total_2 = a + 3.0
-    total_3 = full_prior_total + 6.0
-    total_4 = b + 3.0
-    total_5 = full_posterior_total + 3.0
-    total_6 = full_prior_total + 3.0
-    full_occam = (
-        log_ratio(a - 0.5, total_2, full_p * (total_3 / total_2))
-        + log_ratio(b - 0.5, total_4, full_s * (total_3 / total_4))
-        + log_ratio(full_posterior_total - 0.5, total_5, total / total_5)
-        - log_ratio(full_prior_total - 0.5, total_6, total_3 / total_6)
-        + 0.5 * fast_log(total_3 * full_scale)
-    )
-    gamma_factors = (
-        gamma_factor(full_posterior_p) * gamma_factor(full_posterior_s) *
-        gamma_factor(full_prior_total)
-    )
-    gamma_divisors = gamma_factor(a) * gamma_factor(b) * gamma_factor(full_posterior_total)
-    log_bayes_factor = (
-        log_likelihood_ratio - full_occam + fast_log(gamma_factors / gamma_divisors)
-    )
-    value = where(x + full_count == 0.0, 0.0, log_bayes_factor)
-    return where(valid, value, np.nan)
-
-
-@inline
-def _log_bf01_jc_steps(table_position: Real, a: Real, b: Real) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    valid = (a > 0.0) & (b > 0.0) & (a < 1e+70) & (b < 1e+70) & (a > 1e-70) & (b > 1e-70)
-    step = log(0.5 / (a + table_position))
-    step_2 = log(0.5 / (b + table_position))
-    step_3 = log(a + b + table_position)
-    return (
-        where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
-        where(valid, step_3, np.nan)
-    )
-
-
-@inline
-def _log_bf01_jc_indices(x: Whole, n: Whole) -> tuple[Whole, ...]:
-    """The row's index into each look-up table."""
-    return (x, n - x, n)
-
-
-def _log_bf01_jc_loop(out: Block, x: Block, n: Block, a: Block, b: Block) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_bf01_jc(at(x, row), at(n, row), at(a, row), at(b, row))
-
-
-def _log_bf01_jc_steps_loop(out: Block, table_position: Block, a: Block, b: Block) -> None:
-    for row in range(out.shape[1]):
-        store(out, row, _log_bf01_jc_steps(at(table_position, row), at(a, row), at(b, row)))
-
-
-def _log_bf01_jc_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x: Block, n: Block
-) -> bool:
-    for row in range(out.shape[1]):
-        counts = (whole(x, row), whole(n, row))
-        indices = _log_bf01_jc_indices(*counts)
-        if not within(tables, counts, indices):
-            return False
-        out[0, row] = offset + unit * add_entries(tables, indices)
-    return True
-
-
-_LOG_BF01_JC_TABLES = Tables(
-    Kernel(_log_bf01_jc_steps, 4, _log_bf01_jc_steps_loop), _log_bf01_jc_indices_loop,
-    shared=[2, 3], counts=[0, 1], depth=2
-)
-_LOG_BF01_JC = Kernel(_log_bf01_jc, 1, _log_bf01_jc_loop, tables=_LOG_BF01_JC_TABLES)
-
-
-@inline
-def _log_prior_jc() -> Real:
-    return 0.0
-
-
-def _log_prior_jc_loop(out: Block) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_prior_jc()
-
-
-_LOG_PRIOR_JC = Kernel(_log_prior_jc, 1, _log_prior_jc_loop)
-
-
-@inline
-def _log_bf01_kl(x: Real, n: Real, a: Real, b: Real) -> Real:
-    full_count = n - x
-    valid = (
-        (x >= 0.0) & (np.floor(x) == x) & (n >= 0.0) & (np.floor(n) == n) & (full_count >= 0.0)
-        & (a > 0.0) & (b > 0.0) & (x < 1e+70) & (n < 1e+70) & (a < 1e+70) & (b < 1e+70)
-        & (a > 1e-70) & (b > 1e-70)
-    )
-    full_size = x + full_count
-    full_posterior_p = a + x
-    full_prior_total = a + b
-    full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 6.0
-    full_scale = 1.0 / total
-    full_p = (full_posterior_p + 3.0) * full_scale
-    full_posterior_s = b + full_count
-    full_s = (full_posterior_s + 3.0) * full_scale
-    log_likelihood_ratio = (
-        log_ratio(x, full_size * full_p, 0.5 / full_p)
-        + log_ratio(full_count, full_size * full_s, 0.5 / full_s)
-    )
-    total_2 = a + 3.0
-    total_3 = full_prior_total + 6.0
-    total_4 = b + 3.0
-    total_5 = full_posterior_total + 3.0
-    total_6 = full_prior_total + 3.0
-    full_occam = (
-        log_ratio(a - 0.5, total_2, full_p * (total_3 / total_2))
-        + log_ratio(b - 0.5, total_4, full_s * (total_3 / total_4))
-        + log_ratio(full_posterior_total - 0.5, total_5, total / total_5)
-        - log_ratio(full_prior_total - 0.5, total_6, total_3 / total_6)
-        + 0.5 * fast_log(total_3 * full_scale)
-    )
-    gamma_factors = (
-        gamma_factor(full_posterior_p) * gamma_factor(full_posterior_s) *
-        gamma_factor(full_prior_total)
-    )
-    gamma_divisors = gamma_factor(a) * gamma_factor(b) * gamma_factor(full_posterior_total)
-    log_bayes_factor = (
-        log_likelihood_ratio - full_occam + fast_log(gamma_factors / gamma_divisors)
-    )
-    value = where(x + full_count == 0.0, 0.0, log_bayes_factor)
-    return where(valid, value, np.nan)
-
-
-@inline
-def _log_bf01_kl_steps(table_position: Real, a: Real, b: Real) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    valid = (a > 0.0) & (b > 0.0) & (a < 1e+70) & (b < 1e+70) & (a > 1e-70) & (b > 1e-70)
-    step = log(0.5 / (a + table_position))
-    step_2 = log(0.5 / (b + table_position))
-    step_3 = log(a + b + table_position)
-    return (
-        where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
-        where(valid, step_3, np.nan)
-    )
-
-
-@inline
-def _log_bf01_kl_indices(x: Whole, n: Whole) -> tuple[Whole, ...]:
-    """The row's index into each look-up table."""
-    return (x, n - x, n)
-
-
-def _log_bf01_kl_loop(out: Block, x: Block, n: Block, a: Block, b: Block) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_bf01_kl(at(x, row), at(n, row), at(a, row), at(b, row))
-
-
-def _log_bf01_kl_steps_loop(out: Block, table_position: Block, a: Block, b: Block) -> None:
-    for row in range(out.shape[1]):
-        store(out, row, _log_bf01_kl_steps(at(table_position, row), at(a, row), at(b, row)))
-
-
-def _log_bf01_kl_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x: Block, n: Block
-) -> bool:
-    for row in range(out.shape[1]):
-        counts = (whole(x, row), whole(n, row))
-        indices = _log_bf01_kl_indices(*counts)
-        if not within(tables, counts, indices):
-            return False
-        out[0, row] = offset + unit * add_entries(tables, indices)
-    return True
-
-
-_LOG_BF01_KL_TABLES = Tables(
-    Kernel(_log_bf01_kl_steps, 4, _log_bf01_kl_steps_loop), _log_bf01_kl_indices_loop,
-    shared=[2, 3], counts=[0, 1], depth=2
-)
-_LOG_BF01_KL = Kernel(_log_bf01_kl, 1, _log_bf01_kl_loop, tables=_LOG_BF01_KL_TABLES)
-
-
-@inline
-def _log_prior_kl() -> Real:
-    return 0.0
-
-
-def _log_prior_kl_loop(out: Block) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_prior_kl()
-
-
-_LOG_PRIOR_KL = Kernel(_log_prior_kl, 1, _log_prior_kl_loop)
-
-
-@inline
-def _log_bf01_klca(x: Real, n: Real, a: Real, b: Real) -> Real:
-    full_count = n - x
-    valid = (
-        (x >= 0.0) & (np.floor(x) == x) & (n >= 0.0) & (np.floor(n) == n) & (full_count >= 0.0)
-        & (a > 0.0) & (b > 0.0) & (x < 1e+70) & (n < 1e+70) & (a < 1e+70) & (b < 1e+70)
-        & (a > 1e-70) & (b > 1e-70)
-    )
-    full_size = x + full_count
-    full_posterior_p = a + x
-    full_prior_total = a + b
-    full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 6.0
-    full_scale = 1.0 / total
-    full_p = (full_posterior_p + 3.0) * full_scale
-    full_posterior_s = b + full_count
-    full_s = (full_posterior_s + 3.0) * full_scale
-    log_likelihood_ratio = (
-        log_ratio(x, full_size * full_p, 0.5 / full_p)
-        + log_ratio(full_count, full_size * full_s, 0.5 / full_s)
-    )
-    total_2 = a + 3.0
-    total_3 = full_prior_total + 6.0
-    total_4 = b + 3.0
-    total_5 = full_posterior_total + 3.0
-    total_6 = full_prior_total + 3.0
-    full_occam = (
-        log_ratio(a - 0.5, total_2, full_p * (total_3 / total_2))
-        + log_ratio(b - 0.5, total_4, full_s * (total_3 / total_4))
-        + log_ratio(full_posterior_total - 0.5, total_5, total / total_5)
-        - log_ratio(full_prior_total - 0.5, total_6, total_3 / total_6)
-        + 0.5 * fast_log(total_3 * full_scale)
-    )
-    gamma_factors = (
-        gamma_factor(full_posterior_p) * gamma_factor(full_posterior_s) *
-        gamma_factor(full_prior_total)
-    )
-    gamma_divisors = gamma_factor(a) * gamma_factor(b) * gamma_factor(full_posterior_total)
-    log_bayes_factor = (
-        log_likelihood_ratio - full_occam + fast_log(gamma_factors / gamma_divisors)
-    )
-    value = where(x + full_count == 0.0, 0.0, log_bayes_factor)
-    return where(valid, value, np.nan)
-
-
-@inline
-def _log_bf01_klca_steps(table_position: Real, a: Real, b: Real) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    valid = (a > 0.0) & (b > 0.0) & (a < 1e+70) & (b < 1e+70) & (a > 1e-70) & (b > 1e-70)
-    step = log(0.5 / (a + table_position))
-    step_2 = log(0.5 / (b + table_position))
-    step_3 = log(a + b + table_position)
-    return (
-        where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
-        where(valid, step_3, np.nan)
-    )
-
-
-@inline
-def _log_bf01_klca_indices(x: Whole, n: Whole) -> tuple[Whole, ...]:
-    """The row's index into each look-up table."""
-    return (x, n - x, n)
-
-
-def _log_bf01_klca_loop(out: Block, x: Block, n: Block, a: Block, b: Block) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_bf01_klca(at(x, row), at(n, row), at(a, row), at(b, row))
-
-
-def _log_bf01_klca_steps_loop(
-    out: Block, table_position: Block, a: Block, b: Block
-) -> None:
-    for row in range(out.shape[1]):
-        store(out, row, _log_bf01_klca_steps(at(table_position, row), at(a, row), at(b, row)))
-
-
-def _log_bf01_klca_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x: Block, n: Block
-) -> bool:
-    for row in range(out.shape[1]):
-        counts = (whole(x, row), whole(n, row))
-        indices = _log_bf01_klca_indices(*counts)
-        if not within(tables, counts, indices):
-            return False
-        out[0, row] = offset + unit * add_entries(tables, indices)
-    return True
-
-
-_LOG_BF01_KLCA_TABLES = Tables(
-    Kernel(_log_bf01_klca_steps, 4, _log_bf01_klca_steps_loop), _log_bf01_klca_indices_loop,
-    shared=[2, 3], counts=[0, 1], depth=2
-)
-_LOG_BF01_KLCA = Kernel(
-    _log_bf01_klca, 1, _log_bf01_klca_loop, tables=_LOG_BF01_KLCA_TABLES
-)
-
-
-@inline
-def _log_prior_klca() -> Real:
-    return 0.0
-
-
-def _log_prior_klca_loop(out: Block) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_prior_klca()
-
-
-_LOG_PRIOR_KLCA = Kernel(_log_prior_klca, 1, _log_prior_klca_loop)
-
-
-@inline
-def _log_bf01_klca_exact(x: Real, n: Real, a: Real, b: Real) -> Real:
-    full_count = n - x
-    valid = (
-        (x >= 0.0) & (np.floor(x) == x) & (n >= 0.0) & (np.floor(n) == n) & (full_count >= 0.0)
-        & (a > 0.0) & (b > 0.0) & (x < 1e+70) & (n < 1e+70) & (a < 1e+70) & (b < 1e+70)
-        & (a > 1e-70) & (b > 1e-70)
-    )
-    full_size = x + full_count
-    full_posterior_p = a + x
-    full_prior_total = a + b
-    full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 6.0
-    full_scale = 1.0 / total
-    full_p = (full_posterior_p + 3.0) * full_scale
-    full_posterior_s = b + full_count
-    full_s = (full_posterior_s + 3.0) * full_scale
-    log_likelihood_ratio = (
-        log_ratio(x, full_size * full_p, 0.5 / full_p)
-        + log_ratio(full_count, full_size * full_s, 0.5 / full_s)
-    )
-    total_2 = a + 3.0
-    total_3 = full_prior_total + 6.0
-    total_4 = b + 3.0
-    total_5 = full_posterior_total + 3.0
-    total_6 = full_prior_total + 3.0
-    full_occam = (
-        log_ratio(a - 0.5, total_2, full_p * (total_3 / total_2))
-        + log_ratio(b - 0.5, total_4, full_s * (total_3 / total_4))
-        + log_ratio(full_posterior_total - 0.5, total_5, total / total_5)
-        - log_ratio(full_prior_total - 0.5, total_6, total_3 / total_6)
-        + 0.5 * fast_log(total_3 * full_scale)
-    )
-    gamma_factors = (
-        gamma_factor(full_posterior_p) * gamma_factor(full_posterior_s) *
-        gamma_factor(full_prior_total)
-    )
-    gamma_divisors = gamma_factor(a) * gamma_factor(b) * gamma_factor(full_posterior_total)
-    log_bayes_factor = (
-        log_likelihood_ratio - full_occam + fast_log(gamma_factors / gamma_divisors)
-    )
-    value = where(x + full_count == 0.0, 0.0, log_bayes_factor)
-    return where(valid, value, np.nan)
-
-
-@inline
-def _log_bf01_klca_exact_steps(table_position: Real, a: Real, b: Real) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    valid = (a > 0.0) & (b > 0.0) & (a < 1e+70) & (b < 1e+70) & (a > 1e-70) & (b > 1e-70)
-    step = log(0.5 / (a + table_position))
-    step_2 = log(0.5 / (b + table_position))
-    step_3 = log(a + b + table_position)
-    return (
-        where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
-        where(valid, step_3, np.nan)
-    )
-
-
-@inline
-def _log_bf01_klca_exact_indices(x: Whole, n: Whole) -> tuple[Whole, ...]:
-    """The row's index into each look-up table."""
-    return (x, n - x, n)
-
-
-def _log_bf01_klca_exact_loop(out: Block, x: Block, n: Block, a: Block, b: Block) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_bf01_klca_exact(at(x, row), at(n, row), at(a, row), at(b, row))
-
-
-def _log_bf01_klca_exact_steps_loop(
-    out: Block, table_position: Block, a: Block, b: Block
-) -> None:
-    for row in range(out.shape[1]):
-        store(out, row, _log_bf01_klca_exact_steps(at(table_position, row), at(a, row), at(b, row)))
-
-
-def _log_bf01_klca_exact_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x: Block, n: Block
-) -> bool:
-    for row in range(out.shape[1]):
-        counts = (whole(x, row), whole(n, row))
-        indices = _log_bf01_klca_exact_indices(*counts)
-        if not within(tables, counts, indices):
-            return False
-        out[0, row] = offset + unit * add_entries(tables, indices)
-    return True
-
-
-_LOG_BF01_KLCA_EXACT_TABLES = Tables(
-    Kernel(_log_bf01_klca_exact_steps, 4, _log_bf01_klca_exact_steps_loop),
-    _log_bf01_klca_exact_indices_loop, shared=[2, 3], counts=[0, 1], depth=2
-)
-_LOG_BF01_KLCA_EXACT = Kernel(
-    _log_bf01_klca_exact, 1, _log_bf01_klca_exact_loop, tables=_LOG_BF01_KLCA_EXACT_TABLES
-)
-
-
-@inline
-def _log_prior_klca_exact() -> Real:
-    return 0.0
-
-
-def _log_prior_klca_exact_loop(out: Block) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_prior_klca_exact()
-
-
-_LOG_PRIOR_KLCA_EXACT = Kernel(_log_prior_klca_exact, 1, _log_prior_klca_exact_loop)
-
-
-@inline
-def _log_bf01_delta(x: Real, n: Real, a: Real, b: Real) -> Real:
-    full_count = n - x
-    valid = (
-        (x >= 0.0) & (np.floor(x) == x) & (n >= 0.0) & (np.floor(n) == n) & (full_count >= 0.0)
-        & (a > 0.0) & (b > 0.0) & (x < 1e+70) & (n < 1e+70) & (a < 1e+70) & (b < 1e+70)
-        & (a > 1e-70) & (b > 1e-70)
-    )
-    full_size = x + full_count
-    full_posterior_p = a + x
-    full_prior_total = a + b
-    full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 6.0
-    full_scale = 1.0 / total
-    full_p = (full_posterior_p + 3.0) * full_scale
-    full_posterior_s = b + full_count
-    full_s = (full_posterior_s + 3.0) * full_scale
-    log_likelihood_ratio = (
-        log_ratio(x, full_size * full_p, 0.5 / full_p)
-        + log_ratio(full_count, full_size * full_s, 0.5 / full_s)
-    )
-    total_2 = a + 3.0
-    total_3 = full_prior_total + 6.0
-    total_4 = b + 3.0
-    total_5 = full_posterior_total + 3.0
-    total_6 = full_prior_total + 3.0
-    full_occam = (
-        log_ratio(a - 0.5, total_2, full_p * (total_3 / total_2))
-        + log_ratio(b - 0.5, total_4, full_s * (total_3 / total_4))
-        + log_ratio(full_posterior_total - 0.5, total_5, total / total_5)
-        - log_ratio(full_prior_total - 0.5, total_6, total_3 / total_6)
-        + 0.5 * fast_log(total_3 * full_scale)
-    )
-    gamma_factors = (
-        gamma_factor(full_posterior_p) * gamma_factor(full_posterior_s) *
-        gamma_factor(full_prior_total)
-    )
-    gamma_divisors = gamma_factor(a) * gamma_factor(b) * gamma_factor(full_posterior_total)
-    log_bayes_factor = (
-        log_likelihood_ratio - full_occam + fast_log(gamma_factors / gamma_divisors)
-    )
-    value = where(x + full_count == 0.0, 0.0, log_bayes_factor)
-    return where(valid, value, np.nan)
-
-
-@inline
-def _log_bf01_delta_steps(table_position: Real, a: Real, b: Real) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    valid = (a > 0.0) & (b > 0.0) & (a < 1e+70) & (b < 1e+70) & (a > 1e-70) & (b > 1e-70)
-    step = log(0.5 / (a + table_position))
-    step_2 = log(0.5 / (b + table_position))
-    step_3 = log(a + b + table_position)
-    return (
-        where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
-        where(valid, step_3, np.nan)
-    )
-
-
-@inline
-def _log_bf01_delta_indices(x: Whole, n: Whole) -> tuple[Whole, ...]:
-    """The row's index into each look-up table."""
-    return (x, n - x, n)
-
-
-def _log_bf01_delta_loop(out: Block, x: Block, n: Block, a: Block, b: Block) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_bf01_delta(at(x, row), at(n, row), at(a, row), at(b, row))
-
-
-def _log_bf01_delta_steps_loop(
-    out: Block, table_position: Block, a: Block, b: Block
-) -> None:
-    for row in range(out.shape[1]):
-        store(out, row, _log_bf01_delta_steps(at(table_position, row), at(a, row), at(b, row)))
-
-
-def _log_bf01_delta_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x: Block, n: Block
-) -> bool:
-    for row in range(out.shape[1]):
-        counts = (whole(x, row), whole(n, row))
-        indices = _log_bf01_delta_indices(*counts)
-        if not within(tables, counts, indices):
-            return False
-        out[0, row] = offset + unit * add_entries(tables, indices)
-    return True
-
-
-_LOG_BF01_DELTA_TABLES = Tables(
-    Kernel(_log_bf01_delta_steps, 4, _log_bf01_delta_steps_loop),
-    _log_bf01_delta_indices_loop, shared=[2, 3], counts=[0, 1], depth=2
-)
-_LOG_BF01_DELTA = Kernel(
-    _log_bf01_delta, 1, _log_bf01_delta_loop, tables=_LOG_BF01_DELTA_TABLES
-)
-
-
-@inline
-def _log_prior_delta() -> Real:
-    return 0.0
-
-
-def _log_prior_delta_loop(out: Block) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_prior_delta()
-
-
-_LOG_PRIOR_DELTA = Kernel(_log_prior_delta, 1, _log_prior_delta_loop)
-
-
-@inline
-def _log_bf01_predictive(x: Real, n: Real, a: Real, b: Real) -> Real:
-    full_count = n - x
-    valid = (
-        (x >= 0.0) & (np.floor(x) == x) & (n >= 0.0) & (np.floor(n) == n) & (full_count >= 0.0)
-        & (a > 0.0) & (b > 0.0) & (x < 1e+70) & (n < 1e+70) & (a < 1e+70) & (b < 1e+70)
-        & (a > 1e-70) & (b > 1e-70)
-    )
-    full_size = x + full_count
-    full_posterior_p = a + x
-    full_prior_total = a + b
-    full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 6.0
-    full_scale = 1.0 / total
-    full_p = (full_posterior_p + 3.0) * full_scale
-    full_posterior_s = b + full_count
-    full_s = (full_posterior_s + 3.0) * full_scale
-    log_likelihood_ratio = (
-        log_ratio(x, full_size * full_p, 0.5 / full_p)
-        + log_ratio(full_count, full_size * full_s, 0.5 / full_s)
-    )
-    total_2 = a + 3.0
-    total_3 = full_prior_total + 6.0
-    total_4 = b + 3.0
-    total_5 = full_posterior_total + 3.0
-    total_6 = full_prior_total + 3.0
-    full_occam = (
-        log_ratio(a - 0.5, total_2, full_p * (total_3 / total_2))
-        + log_ratio(b - 0.5, total_4, full_s * (total_3 / total_4))
-        + log_ratio(full_posterior_total - 0.5, total_5, total / total_5)
-        - log_ratio(full_prior_total - 0.5, total_6, total_3 / total_6)
-        + 0.5 * fast_log(total_3 * full_scale)
-    )
-    gamma_factors = (
-        gamma_factor(full_posterior_p) * gamma_factor(full_posterior_s) *
-        gamma_factor(full_prior_total)
-    )
-    gamma_divisors = gamma_factor(a) * gamma_factor(b) * gamma_factor(full_posterior_total)
-    log_bayes_factor = (
-        log_likelihood_ratio - full_occam + fast_log(gamma_factors / gamma_divisors)
-    )
-    value = where(x + full_count == 0.0, 0.0, log_bayes_factor)
-    return where(valid, value, np.nan)
-
-
-@inline
-def _log_bf01_predictive_steps(table_position: Real, a: Real, b: Real) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    valid = (a > 0.0) & (b > 0.0) & (a < 1e+70) & (b < 1e+70) & (a > 1e-70) & (b > 1e-70)
-    step = log(0.5 / (a + table_position))
-    step_2 = log(0.5 / (b + table_position))
-    step_3 = log(a + b + table_position)
-    return (
-        where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
-        where(valid, step_3, np.nan)
-    )
-
-
-@inline
-def _log_bf01_predictive_indices(x: Whole, n: Whole) -> tuple[Whole, ...]:
-    """The row's index into each look-up table."""
-    return (x, n - x, n)
-
-
-def _log_bf01_predictive_loop(out: Block, x: Block, n: Block, a: Block, b: Block) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_bf01_predictive(at(x, row), at(n, row), at(a, row), at(b, row))
-
-
-def _log_bf01_predictive_steps_loop(
-    out: Block, table_position: Block, a: Block, b: Block
-) -> None:
-    for row in range(out.shape[1]):
-        store(out, row, _log_bf01_predictive_steps(at(table_position, row), at(a, row), at(b, row)))
-
-
-def _log_bf01_predictive_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x: Block, n: Block
-) -> bool:
-    for row in range(out.shape[1]):
-        counts = (whole(x, row), whole(n, row))
-        indices = _log_bf01_predictive_indices(*counts)
-        if not within(tables, counts, indices):
-            return False
-        out[0, row] = offset + unit * add_entries(tables, indices)
-    return True
-
-
-_LOG_BF01_PREDICTIVE_TABLES = Tables(
-    Kernel(_log_bf01_predictive_steps, 4, _log_bf01_predictive_steps_loop),
-    _log_bf01_predictive_indices_loop, shared=[2, 3], counts=[0, 1], depth=2
-)
-_LOG_BF01_PREDICTIVE = Kernel(
-    _log_bf01_predictive, 1, _log_bf01_predictive_loop, tables=_LOG_BF01_PREDICTIVE_TABLES
-)
-
-
-@inline
-def _log_prior_predictive() -> Real:
-    return 0.0
-
-
-def _log_prior_predictive_loop(out: Block) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_prior_predictive()
-
-
-_LOG_PRIOR_PREDICTIVE = Kernel(_log_prior_predictive, 1, _log_prior_predictive_loop)
-
-
-@inline
-def _log_bf01_given(x: Real, n: Real, a: Real, b: Real) -> Real:
-    full_count = n - x
-    valid = (
-        (x >= 0.0) & (np.floor(x) == x) & (n >= 0.0) & (np.floor(n) == n) & (full_count >= 0.0)
-        & (a > 0.0) & (b > 0.0) & (x < 1e+70) & (n < 1e+70) & (a < 1e+70) & (b < 1e+70)
-        & (a > 1e-70) & (b > 1e-70)
-    )
-    full_size = x + full_count
-    full_posterior_p = a + x
-    full_prior_total = a + b
-    full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 6.0
-    full_scale = 1.0 / total
-    full_p = (full_posterior_p + 3.0) * full_scale
-    full_posterior_s = b + full_count
-    full_s = (full_posterior_s + 3.0) * full_scale
-    log_likelihood_ratio = (
-        log_ratio(x, full_size * full_p, 0.5 / full_p)
-        + log_ratio(full_count, full_size * full_s, 0.5 / full_s)
-    )
-    total_2 = a + 3.0
-    total_3 = full_prior_total + 6.0
-    total_4 = b + 3.0
-    total_5 = full_posterior_total + 3.0
-    total_6 = full_prior_total + 3.0
-    full_occam = (
-        log_ratio(a - 0.5, total_2, full_p * (total_3 / total_2))
-        + log_ratio(b - 0.5, total_4, full_s * (total_3 / total_4))
-        + log_ratio(full_posterior_total - 0.5, total_5, total / total_5)
-        - log_ratio(full_prior_total - 0.5, total_6, total_3 / total_6)
-        + 0.5 * fast_log(total_3 * full_scale)
-    )
-    gamma_factors = (
-        gamma_factor(full_posterior_p) * gamma_factor(full_posterior_s) *
-        gamma_factor(full_prior_total)
-    )
-    gamma_divisors = gamma_factor(a) * gamma_factor(b) * gamma_factor(full_posterior_total)
-    log_bayes_factor = (
-        log_likelihood_ratio - full_occam + fast_log(gamma_factors / gamma_divisors)
-    )
-    value = where(x + full_count == 0.0, 0.0, log_bayes_factor)
-    return where(valid, value, np.nan)
-
-
-@inline
-def _log_bf01_given_steps(table_position: Real, a: Real, b: Real) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    valid = (a > 0.0) & (b > 0.0) & (a < 1e+70) & (b < 1e+70) & (a > 1e-70) & (b > 1e-70)
-    step = log(0.5 / (a + table_position))
-    step_2 = log(0.5 / (b + table_position))
-    step_3 = log(a + b + table_position)
-    return (
-        where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
-        where(valid, step_3, np.nan)
-    )
-
-
-@inline
-def _log_bf01_given_indices(x: Whole, n: Whole) -> tuple[Whole, ...]:
-    """The row's index into each look-up table."""
-    return (x, n - x, n)
-
-
-def _log_bf01_given_loop(out: Block, x: Block, n: Block, a: Block, b: Block) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_bf01_given(at(x, row), at(n, row), at(a, row), at(b, row))
-
-
-def _log_bf01_given_steps_loop(
-    out: Block, table_position: Block, a: Block, b: Block
-) -> None:
-    for row in range(out.shape[1]):
-        store(out, row, _log_bf01_given_steps(at(table_position, row), at(a, row), at(b, row)))
-
-
-def _log_bf01_given_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x: Block, n: Block
-) -> bool:
-    for row in range(out.shape[1]):
-        counts = (whole(x, row), whole(n, row))
-        indices = _log_bf01_given_indices(*counts)
-        if not within(tables, counts, indices):
-            return False
-        out[0, row] = offset + unit * add_entries(tables, indices)
-    return True
-
-
-_LOG_BF01_GIVEN_TABLES = Tables(
-    Kernel(_log_bf01_given_steps, 4, _log_bf01_given_steps_loop),
-    _log_bf01_given_indices_loop, shared=[2, 3], counts=[0, 1], depth=2
-)
-_LOG_BF01_GIVEN = Kernel(
-    _log_bf01_given, 1, _log_bf01_given_loop, tables=_LOG_BF01_GIVEN_TABLES
-)
-
-
-@inline
-def _log_prior_given() -> Real:
-    return 0.0
-
-
-def _log_prior_given_loop(out: Block) -> None:
-    for row in range(out.shape[1]):
-        out[0, row] = _log_prior_given()
-
-
-_LOG_PRIOR_GIVEN = Kernel(_log_prior_given, 1, _log_prior_given_loop)
 
 
 @inline

@@ -14,11 +14,12 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from types import FunctionType
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numba
 import numpy as np
-from numba.extending import overload, register_jitable
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba.extending import intrinsic, overload, register_jitable
 from numpy.typing import ArrayLike
 
 Real: TypeAlias = float
@@ -26,7 +27,7 @@ Whole: TypeAlias = int
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Numba's cache watches a kernel's own file, but not this one.
-_VERSION = "c6b57e7bd510a5fb"
+_VERSION = "15e86f398836a55a"
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
 _BLOCK_ROWS, _BLOCK_VALUES = 2**17, 2**20
 _ROWS_PER_ENTRY = 8
@@ -72,14 +73,14 @@ def fast_log(x: Real) -> Real:
     """log(x) for a positive normal double, without a call or a branch, so that loops vectorise."""
     f = mantissa(x) - 1.0
     s = f / (2.0 + f)
-    square = s * s
-    series = 0.14619343453512615 * square + 0.15331487235865734
-    series = series * square + 0.18182896183483085
-    series = series * square + 0.2222221103781659
-    series = series * square + 0.28571428626570206
-    series = series * square + 0.3999999999989819
-    series = series * square + 0.666666666666667
-    return 0.6931471805599453 * exponent(x) + (f - s * (f - square * series))
+    t = s * s
+    square = t * t
+    odd = 0.15331487235865734 * square + 0.2222221103781659
+    odd = odd * square + 0.3999999999989819
+    even = 0.14619343453512615 * square + 0.18182896183483085
+    even = even * square + 0.28571428626570206
+    even = even * square + 0.666666666666667
+    return 0.6931471805599453 * exponent(x) + (f - s * (f - t * (odd * t + even)))
 
 
 @inline
@@ -99,6 +100,12 @@ def times_log(x: Real, logarithm: Real) -> Real:
     """x times a logarithm, with 0 log 0 = 0."""
     void = (x == 0.0) & (logarithm == -np.inf)
     return x * where(void, 0.0, logarithm)
+
+
+@inline
+def without_value(x: Real) -> Real:
+    """Zero, but with the derivative of x: a rounding error that a gradient still has to see."""
+    return x - np.floor(x * 2.5822498780869086e+120) * 3.8725919148493183e-121
 
 
 @inline
@@ -123,17 +130,17 @@ def deviance(x: Real, expected: Real) -> Real:
 def gamma_factor(z: Real) -> Real:
     """The h in (0, 1) with Gamma(z) = sqrt(2 pi) (z + 3)^(z - 1/2) exp(-z - 3) / h, for z > 0."""
     w = 1.0 / (z + 3.0)
-    series = -0.0012660381347789557 * w + 0.003350971761479519
-    series = series * w - 0.0028105184966017707
-    series = series * w - 0.0009093765147004865
-    series = series * w + 0.0019184925824620766
-    series = series * w + 0.005271720193375454
-    series = series * w - 0.0013293235527110359
-    series = series * w - 0.1744019936672091
-    series = series * w + 2.253472221963272
-    series = series * w - 3.0833333333312125
-    series = series * w + 0.9999999999999971
-    return z * w * series
+    square = w * w
+    odd = 0.003350971761479519 * square - 0.0009093765147004865
+    odd = odd * square + 0.005271720193375454
+    odd = odd * square - 0.1744019936672091
+    odd = odd * square - 3.0833333333312125
+    even = -0.0012660381347789557 * square - 0.0028105184966017707
+    even = even * square + 0.0019184925824620766
+    even = even * square - 0.0013293235527110359
+    even = even * square + 2.253472221963272
+    even = even * square + 0.9999999999999971
+    return z * w * (odd * w + even)
 
 
 @inline
@@ -153,9 +160,19 @@ def log_gamma(z: Real) -> Real:
 Block: TypeAlias = Any  # a number, or a contiguous run of rows
 Result: TypeAlias = Any  # a float for numbers, else a NumPy or a Dask array of doubles
 
+_NATIVE = tuple(map(np.dtype, (np.int32, np.int64, np.float64)))
 _NUMBERS = frozenset({int, float, np.int64, np.float64})
 # Longer tables would add up too many roundings, and leave the processor's cache.
 _TABLE_LENGTH = 2**15
+# Tables start this far apart. At a power of two they would compete for the same cache lines.
+_TABLE_STRIDE = _TABLE_LENGTH + 520
+
+
+class _Built(NamedTuple):
+    tables: Block  # in fixed point
+    length: int  # a power of two
+    unit: float
+    offset: float
 
 
 @dataclass(frozen=True)
@@ -168,12 +185,15 @@ class Tables:
     counts: list[int]  # the arguments that index the tables
     depth: int  # no row adds up more steps than this many times the length of a table
 
-    def build(self, columns: list[Any], rows: int) -> tuple[Block, float, float] | None:
-        """Tables in fixed point, their unit and the offset, or None if they would not pay."""
-        length = min(_TABLE_LENGTH, rows // _ROWS_PER_ENTRY, 2**21 // self.steps.results)
+    def build(self, columns: list[Any], rows: int) -> _Built | None:
+        """Tables for these arguments, or None if they would not pay or do not fit."""
+        length = min(_TABLE_LENGTH, rows // _ROWS_PER_ENTRY)
         if length < 256 or any(np.ndim(columns[k]) for k in self.shared):
             return None
         length = 1 << (length.bit_length() - 1)
+        samples = (columns[k].flat[:: rows // 16] for k in self.counts)
+        if any((sample >= length).any() for sample in samples):
+            return None
         shared = [columns[k] for k in self.shared]
         values = self.steps.on_arrays([np.arange(length - 1.0), *shared], threads=1)
         offset, steps = float(values[0, 0]), values[1:]
@@ -182,13 +202,13 @@ class Tables:
             return None
         # Entries may wrap around: only a row's total has to fit in 64 bits.
         unit = 2.0 ** (math.frexp(bound)[1] - 63)
-        tables = np.zeros((len(steps), length), np.int64)
-        for table, step in zip(tables, steps, strict=True):
+        tables = np.zeros((len(steps), _TABLE_STRIDE), np.int64)
+        for table, step in zip(tables[:, :length], steps, strict=True):
             step /= unit
             units = np.rint(step)
             np.cumsum(units.astype(np.int64), out=table[1:])
             table[1:] += np.rint(np.cumsum(step - units)).astype(np.int64)
-        return tables, unit, offset
+        return _Built(tables, length, unit, offset)
 
 
 class _Broadcasting:
@@ -263,9 +283,10 @@ def _as_array(argument: Any) -> Any:
 
 
 def _as_block(values: Any) -> Block:
-    kept = values.dtype in (np.int32, np.int64, np.float64)
-    dtype = values.dtype if kept else np.int64 if np.can_cast(values.dtype, np.int64) else np.float64
-    return np.require(values, dtype, "CA").reshape(-1)
+    if not (values.dtype in _NATIVE and values.flags.c_contiguous and values.flags.aligned):
+        exact = (dtype for dtype in _NATIVE if np.can_cast(values.dtype, dtype))
+        values = values.astype(next(exact, np.float64), order="C")
+    return values.reshape(-1)
 
 
 def _parts(shape: tuple[int, ...], length: int) -> Iterator[tuple[Any, ...]]:
@@ -304,9 +325,10 @@ class Kernel(_Broadcasting):
             out[:] = rows
 
 
-def _look_up(plan: Tables, out: Block, built: tuple[Block, float, float], blocks: Any) -> bool:
+def _look_up(plan: Tables, out: Block, built: _Built, blocks: Any) -> bool:
     """Fill `out` from the tables, unless a row is not in them."""
-    return bool(_call(plan.look_up, out, *built, *(blocks[k] for k in plan.counts)))
+    counts = (blocks[k] for k in plan.counts)
+    return bool(_call(plan.look_up, out, built.tables.ravel(), *built[1:], *counts))
 
 
 def _run_all(run: Callable[[Any], None], parts: list[Any], threads: int | None) -> None:
@@ -322,15 +344,15 @@ def _run_all(run: Callable[[Any], None], parts: list[Any], threads: int | None) 
 
 
 def _call(function: Callable[..., Any], *arguments: Any) -> Any:
-    kinds = tuple((a.dtype.name, a.ndim) if isinstance(a, np.ndarray) else None for a in arguments)
+    kinds = tuple((a.dtype, a.ndim) if isinstance(a, np.ndarray) else None for a in arguments)
     return _compiled(function, kinds)(*arguments)
 
 
 @functools.cache
-def _compiled(function: Any, kinds: int | tuple[tuple[str, int] | None, ...]) -> Any:
+def _compiled(function: Any, kinds: int | tuple[tuple[Any, int] | None, ...]) -> Any:
     """Compile for arrays of the given dtype and dimension, and doubles; or load from disk."""
     signature = tuple(
-        numba.types.Array(getattr(numba, kind[0]), kind[1], "C", readonly=position > 0)
+        numba.types.Array(numba.from_dtype(kind[0]), kind[1], "C", readonly=position > 0)
         if kind
         else numba.float64
         for position, kind in enumerate([None] * kinds if isinstance(kinds, int) else kinds)
@@ -358,22 +380,38 @@ def _at(block, row):  # type: ignore[no-untyped-def]
 
 
 def whole(block: Block, row: int) -> int:
-    """The value in a row, or -1 if it is not whole. Only compiled code calls this."""
+    """The value in a row, if whole, else one in no table. Only compiled code calls this."""
     raise NotImplementedError
 
 
 def _whole(block, row):  # type: ignore[no-untyped-def]
-    if isinstance(getattr(block, "dtype", None), numba.types.Integer):
-        return lambda block, row: np.int64(block[row])
+    def from_integer(block, row):  # type: ignore[no-untyped-def]
+        _prefetch(block, row + 128)
+        return np.int64(block[row])
 
     def from_double(block, row):  # type: ignore[no-untyped-def]
+        _prefetch(block, row + 128)
         # Adding 2^52 rounds to a whole number, and leaves it in the low bits.
-        shifted = at(block, row) + 2.0**52
-        bits = np.float64(shifted).view(np.int64) - (1075 << 52)
-        return bits if shifted - 2.0**52 == at(block, row) else -1
+        shifted = np.float64(at(block, row) + 2.0**52)
+        change = np.float64(shifted - 2.0**52 - at(block, row))
+        return (shifted.view(np.int64) - (1075 << 52)) | change.view(np.int64)
 
-    return from_double
+    is_integer = isinstance(getattr(block, "dtype", None), numba.types.Integer)
+    return from_integer if is_integer else from_double
 
+
+def _emit_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    if isinstance(signature.args[0], numba.types.Array):
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        byte, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, flag, flag, flag])
+        address = builder.bitcast(builder.gep(array.data, [arguments[1]]), byte)
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(prefetch, [address, flag(0), flag(3), flag(1)])
+
+
+# Table look-ups keep the processor too busy to fetch the coming rows in time by itself.
+_prefetch = intrinsic(lambda _, block, row: (numba.void(block, numba.intp), _emit_prefetch))
 
 overload(at, jit_options={"forceinline": True})(_at)
 overload(whole, jit_options={"forceinline": True})(_whole)
@@ -386,19 +424,19 @@ def store(out: Block, row: int, values: tuple[float, ...]) -> None:
 
 
 @inline
-def within(tables: Block, counts: tuple[int, ...], indices: tuple[int, ...]) -> Any:
+def within(length: float, counts: tuple[int, ...], indices: tuple[int, ...]) -> Any:
     """Whether all are positions in the tables, whose length is a power of two."""
     bits = 0
     for k in range(len(counts)):
         bits |= counts[k]
     for k in range(len(indices)):
         bits |= indices[k]
-    return np.uint64(bits) < np.uint64(tables.shape[1])
+    return np.uint64(bits) < np.uint64(length)
 
 
 @inline
 def add_entries(tables: Block, indices: tuple[int, ...]) -> int:
     total = 0
     for k in range(len(indices)):
-        total += tables[k, np.uint64(indices[k])]
+        total += tables[np.uint64(k * _TABLE_STRIDE + indices[k])]
     return total

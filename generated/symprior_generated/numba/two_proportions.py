@@ -38,6 +38,8 @@ def log_bf01_uc(
     """The natural log of the Bayes factor for the submodel, by uc.
 
         p ~ Beta(a, b)
+        a = a1 + a2
+        b = b1 + b2
         B01 = D(a, b; x1 + x2, n1 + n2 - x1 - x2) / D(a1, b1; x1, n1 - x1) / D(a2, b2; x2, n2
             - x2)
 
@@ -52,6 +54,8 @@ def hyperparameters_uc(
     """The hyperparameters of the uc prior: a, b.
 
         p ~ Beta(a, b)
+        a = a1 + a2
+        b = b1 + b2
     """
     return _HYPERPARAMETERS_UC.several(a1, b1, a2, b2)
 
@@ -62,6 +66,8 @@ def log_prior_uc(
     """The log density of the uc prior; minus infinity outside its support.
 
         p ~ Beta(a, b)
+        a = a1 + a2
+        b = b1 + b2
     """
     return _LOG_PRIOR_UC.one(p, a1, b1, a2, b2)
 
@@ -73,6 +79,8 @@ def log_bf01_jc(
     """The natural log of the Bayes factor for the submodel, by jc.
 
         p ~ Beta(a, b)
+        a = a1 + a2 - 1/2
+        b = b1 + b2 - 1/2
         B01 = D(a, b; x1 + x2, n1 + n2 - x1 - x2) / D(a1, b1; x1, n1 - x1) / D(a2, b2; x2, n2
             - x2)
 
@@ -87,6 +95,8 @@ def hyperparameters_jc(
     """The hyperparameters of the jc prior: a, b.
 
         p ~ Beta(a, b)
+        a = a1 + a2 - 1/2
+        b = b1 + b2 - 1/2
     """
     return _HYPERPARAMETERS_JC.several(a1, b1, a2, b2)
 
@@ -97,6 +107,8 @@ def log_prior_jc(
     """The log density of the jc prior; minus infinity outside its support.
 
         p ~ Beta(a, b)
+        a = a1 + a2 - 1/2
+        b = b1 + b2 - 1/2
     """
     return _LOG_PRIOR_JC.one(p, a1, b1, a2, b2)
 
@@ -108,6 +120,16 @@ def log_bf01_klca(
     """The natural log of the Bayes factor for the submodel, by klca.
 
         p ~ Beta(a, b)
+        empty = Piecewise((1, n1 + n2 = 0), (0, True))
+        w1 = (empty + n1)/(2*empty + n1 + n2)
+        w2 = (empty + n2)/(2*empty + n1 + n2)
+        mean1 = a1*w1/(a1 + b1) + a2*w2/(a2 + b2)
+        mean2 = b1*w1/(a1 + b1) + b2*w2/(a2 + b2)
+        variance = a1*b1*w1**2/((a1 + b1)**2*(a1 + b1 + 1)) + a2*b2*w2**2/((a2 + b2)**2*(a2 +
+            b2 + 1))
+        weight = mean1*mean2/variance - 1
+        a = mean1*weight
+        b = mean2*weight
         B01 = D(a, b; x1 + x2, n1 + n2 - x1 - x2) / D(a1, b1; x1, n1 - x1) / D(a2, b2; x2, n2
             - x2)
 
@@ -122,6 +144,16 @@ def hyperparameters_klca(
     """The hyperparameters of the klca prior: a, b.
 
         p ~ Beta(a, b)
+        empty = Piecewise((1, n1 + n2 = 0), (0, True))
+        w1 = (empty + n1)/(2*empty + n1 + n2)
+        w2 = (empty + n2)/(2*empty + n1 + n2)
+        mean1 = a1*w1/(a1 + b1) + a2*w2/(a2 + b2)
+        mean2 = b1*w1/(a1 + b1) + b2*w2/(a2 + b2)
+        variance = a1*b1*w1**2/((a1 + b1)**2*(a1 + b1 + 1)) + a2*b2*w2**2/((a2 + b2)**2*(a2 +
+            b2 + 1))
+        weight = mean1*mean2/variance - 1
+        a = mean1*weight
+        b = mean2*weight
     """
     return _HYPERPARAMETERS_KLCA.several(n1, n2, a1, b1, a2, b2)
 
@@ -133,6 +165,16 @@ def log_prior_klca(
     """The log density of the klca prior; minus infinity outside its support.
 
         p ~ Beta(a, b)
+        empty = Piecewise((1, n1 + n2 = 0), (0, True))
+        w1 = (empty + n1)/(2*empty + n1 + n2)
+        w2 = (empty + n2)/(2*empty + n1 + n2)
+        mean1 = a1*w1/(a1 + b1) + a2*w2/(a2 + b2)
+        mean2 = b1*w1/(a1 + b1) + b2*w2/(a2 + b2)
+        variance = a1*b1*w1**2/((a1 + b1)**2*(a1 + b1 + 1)) + a2*b2*w2**2/((a2 + b2)**2*(a2 +
+            b2 + 1))
+        weight = mean1*mean2/variance - 1
+        a = mean1*weight
+        b = mean2*weight
     """
     return _LOG_PRIOR_KLCA.one(p, n1, n2, a1, b1, a2, b2)
 
@@ -166,141 +208,139 @@ def fisher_information(
 def _log_bf01_uc(
     x1: Real, x2: Real, n1: Real, n2: Real, a1: Real, b1: Real, a2: Real, b2: Real
 ) -> Real:
-    full_count = n1 - x1
-    full_count_2 = n2 - x2
     a = a1 + a2
     b = b1 + b2
+    full_count_s = n1 - x1
+    full_count_s_2 = n2 - x2
     valid = (
-        (x1 >= 0.0) & (np.floor(x1) == x1) & (n1 >= 0.0) & (np.floor(n1) == n1)
-        & (full_count >= 0.0) & (x2 >= 0.0) & (np.floor(x2) == x2) & (n2 >= 0.0)
-        & (np.floor(n2) == n2) & (full_count_2 >= 0.0) & (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0)
-        & (b2 > 0.0) & (x1 < 1e+70) & (x2 < 1e+70) & (n1 < 1e+70) & (n2 < 1e+70) & (a1 < 1e+70)
-        & (b1 < 1e+70) & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70)
+        (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70)
         & (a2 > 1e-70) & (b2 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70)
+        & (x1 >= 0.0) & (np.floor(x1) == x1) & (n1 >= 0.0) & (np.floor(n1) == n1)
+        & (full_count_s >= 0.0) & (x2 >= 0.0) & (np.floor(x2) == x2) & (n2 >= 0.0)
+        & (np.floor(n2) == n2) & (full_count_s_2 >= 0.0) & (x1 < 1e+70) & (x2 < 1e+70)
+        & (n1 < 1e+70) & (n2 < 1e+70)
     )
-    full_size = x1 + full_count
+    full_size = x1 + full_count_s
     full_posterior_p1 = a1 + x1
     full_prior_total = a1 + b1
     full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 6.0
-    full_scale = 1.0 / total
+    full_posterior_sum = full_posterior_total + 6.0
+    full_scale = 1.0 / full_posterior_sum
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
-    null_count = x1 + x2
-    null_posterior_p = a + null_count
+    null_count_p = x1 + x2
+    null_posterior_p = a + null_count_p
     null_prior_total = a + b
-    null_count_2 = n1 + n2 - x1 - x2
-    null_size = null_count + null_count_2
+    null_count_s = n1 + n2 - x1 - x2
+    null_size = null_count_p + null_count_s
     null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 6.0
-    null_scale = 1.0 / total_2
+    null_posterior_sum = null_posterior_total + 6.0
+    null_scale = 1.0 / null_posterior_sum
     null_p = (null_posterior_p + 3.0) * null_scale
-    full_posterior_s = b1 + full_count
+    full_posterior_s = b1 + full_count_s
     full_s = (full_posterior_s + 3.0) * full_scale
-    null_posterior_s = b + null_count_2
+    null_posterior_s = b + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
-    full_size_2 = x2 + full_count_2
+    full_size_2 = x2 + full_count_s_2
     full_posterior_p2 = a2 + x2
     full_prior_total_2 = a2 + b2
     full_posterior_total_2 = full_prior_total_2 + full_size_2
-    total_3 = full_posterior_total_2 + 6.0
-    full_scale_2 = 1.0 / total_3
+    full_posterior_sum_2 = full_posterior_total_2 + 6.0
+    full_scale_2 = 1.0 / full_posterior_sum_2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale_2
-    full_posterior_s_2 = b2 + full_count_2
+    full_posterior_s_2 = b2 + full_count_s_2
     full_s_2 = (full_posterior_s_2 + 3.0) * full_scale_2
     log_likelihood_ratio = (
         log_ratio(x1, full_size * full_p1, null_p / full_p1)
-        + log_ratio(full_count, full_size * full_s, null_s / full_s)
+        + log_ratio(full_count_s, full_size * full_s, null_s / full_s)
         + log_ratio(x2, full_size_2 * full_p2, null_p / full_p2)
-        + log_ratio(full_count_2, full_size_2 * full_s_2, null_s / full_s_2)
+        + log_ratio(full_count_s_2, full_size_2 * full_s_2, null_s / full_s_2)
     )
-    total_4 = a + 3.0
-    total_5 = null_prior_total + 6.0
-    total_6 = b + 3.0
-    total_7 = null_posterior_total + 3.0
-    total_8 = null_prior_total + 3.0
+    null_prior_p = a + 3.0
+    null_prior_sum = null_prior_total + 6.0
+    null_prior_s = b + 3.0
+    null_posterior_centre = null_posterior_total + 3.0
+    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(a - 0.5, total_4, null_p * (total_5 / total_4))
-        + log_ratio(b - 0.5, total_6, null_s * (total_5 / total_6))
-        + log_ratio(null_posterior_total - 0.5, total_7, total_2 / total_7)
-        - log_ratio(null_prior_total - 0.5, total_8, total_5 / total_8)
-        + 0.5 * fast_log(total_5 * null_scale)
+        log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+        + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
+        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
+        null_prior_sum / null_prior_centre)
     )
-    total_9 = a1 + 3.0
-    total_10 = full_prior_total + 6.0
-    total_11 = b1 + 3.0
-    total_12 = full_posterior_total + 3.0
-    total_13 = full_prior_total + 3.0
+    full_prior_p1 = a1 + 3.0
+    full_prior_sum = full_prior_total + 6.0
+    full_prior_s = b1 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(a1 - 0.5, total_9, full_p1 * (total_10 / total_9))
-        + log_ratio(b1 - 0.5, total_11, full_s * (total_10 / total_11))
-        + log_ratio(full_posterior_total - 0.5, total_12, total / total_12)
-        - log_ratio(full_prior_total - 0.5, total_13, total_10 / total_13)
-        + 0.5 * fast_log(total_10 * full_scale)
+        log_ratio(a1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+        + log_ratio(b1 - 0.5, full_prior_s, full_s * (full_prior_sum / full_prior_s))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
+        full_prior_sum / full_prior_centre)
     )
-    total_14 = a2 + 3.0
-    total_15 = full_prior_total_2 + 6.0
-    total_16 = b2 + 3.0
-    total_17 = full_posterior_total_2 + 3.0
-    total_18 = full_prior_total_2 + 3.0
+    full_prior_p2 = a2 + 3.0
+    full_prior_sum_2 = full_prior_total_2 + 6.0
+    full_prior_s_2 = b2 + 3.0
+    full_posterior_centre_2 = full_posterior_total_2 + 3.0
+    full_prior_centre_2 = full_prior_total_2 + 3.0
     full_occam_2 = (
-        log_ratio(a2 - 0.5, total_14, full_p2 * (total_15 / total_14))
-        + log_ratio(b2 - 0.5, total_16, full_s_2 * (total_15 / total_16))
-        + log_ratio(full_posterior_total_2 - 0.5, total_17, total_3 / total_17)
-        - log_ratio(full_prior_total_2 - 0.5, total_18, total_15 / total_18)
-        + 0.5 * fast_log(total_15 * full_scale_2)
+        log_ratio(a2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum_2 / full_prior_p2))
+        + log_ratio(b2 - 0.5, full_prior_s_2, full_s_2 * (full_prior_sum_2 / full_prior_s_2))
+        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
+        / full_posterior_centre_2) - log_ratio(full_prior_total_2 - 0.5, full_prior_centre_2,
+        full_prior_sum_2 / full_prior_centre_2)
     )
-    gamma_factors = (
-        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total) *
-        gamma_factor(full_posterior_p1)
+    gamma_factors_above = (
+        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total)
+        * gamma_factor(full_posterior_p1)
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s) *
-        gamma_factor(null_prior_total) * gamma_factor(a1)
+    gamma_factors_below = (
+        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
+        * gamma_factor(null_prior_total) * gamma_factor(a1)
     )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_s) * gamma_factor(full_prior_total) *
-        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_s_2)
+    gamma_factors_above_2 = (
+        gamma_factor(full_posterior_s) * gamma_factor(full_prior_total)
+        * gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_s_2)
     )
-    gamma_divisors_2 = (
-        gamma_factor(b1) * gamma_factor(full_posterior_total) * gamma_factor(a2) *
-        gamma_factor(b2)
+    gamma_factors_below_2 = (
+        gamma_factor(b1) * gamma_factor(full_posterior_total) * gamma_factor(a2)
+        * gamma_factor(b2)
     )
-    gamma_factors_3 = gamma_factor(full_prior_total_2)
-    gamma_divisors_3 = gamma_factor(full_posterior_total_2)
+    gamma_factors_above_3 = gamma_factor(full_prior_total_2)
+    gamma_factors_below_3 = gamma_factor(full_posterior_total_2)
+    sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum_2
+    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
         log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + fast_log(gamma_factors / gamma_divisors)
-        + fast_log(gamma_factors_2 / gamma_divisors_2)
-        + fast_log(gamma_factors_3 / gamma_divisors_3)
+        + (fast_log(gamma_factors_above / gamma_factors_below) + fast_log(gamma_factors_above_2
+        / gamma_factors_below_2) + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        + 0.5 * fast_log(sizes_above / sizes_below)
     )
-    value = where(x1 + full_count + x2 + full_count_2 == 0.0, 0.0, log_bayes_factor)
+    value = where(x1 + full_count_s + x2 + full_count_s_2 == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
 @inline
 def _log_bf01_uc_steps(
-    table_position: Real, a1: Real, b1: Real, a2: Real, b2: Real
+    position: Real, a1: Real, b1: Real, a2: Real, b2: Real
 ) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+    """The value at zero counts, then each look-up table's step at a position."""
     a = a1 + a2
     b = b1 + b2
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0) & (a1 < 1e+70) & (b1 < 1e+70)
-        & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70)
-        & (b2 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70)
+        (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70)
+        & (a2 > 1e-70) & (b2 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70)
     )
-    step = log(a + table_position)
-    step_2 = log(b + table_position)
-    step_3 = log(1.0 / (a + b + table_position))
-    step_4 = log(1.0 / (a1 + table_position))
-    step_5 = log(1.0 / (b1 + table_position))
-    step_6 = log(a1 + b1 + table_position)
-    step_7 = log(1.0 / (a2 + table_position))
-    step_8 = log(1.0 / (b2 + table_position))
-    step_9 = log(a2 + b2 + table_position)
+    step = log(a + position)
+    step_2 = log(b + position)
+    step_3 = log(1.0 / (a + b + position))
+    step_4 = log(1.0 / (a1 + position))
+    step_5 = log(1.0 / (b1 + position))
+    step_6 = log(a1 + b1 + position)
+    step_7 = log(1.0 / (a2 + position))
+    step_8 = log(1.0 / (b2 + position))
+    step_9 = log(a2 + b2 + position)
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan), where(valid, step_4, np.nan),
@@ -327,22 +367,22 @@ def _log_bf01_uc_loop(
 
 
 def _log_bf01_uc_steps_loop(
-    out: Block, table_position: Block, a1: Block, b1: Block, a2: Block, b2: Block
+    out: Block, position: Block, a1: Block, b1: Block, a2: Block, b2: Block
 ) -> None:
     for row in range(out.shape[1]):
         store(out, row, _log_bf01_uc_steps(
-            at(table_position, row), at(a1, row), at(b1, row), at(a2, row), at(b2, row)
+            at(position, row), at(a1, row), at(b1, row), at(a2, row), at(b2, row)
         ))
 
 
 def _log_bf01_uc_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x1: Block, x2: Block, n1: Block,
-    n2: Block
+    out: Block, tables: Block, length: float, unit: float, offset: float, x1: Block,
+    x2: Block, n1: Block, n2: Block
 ) -> bool:
     for row in range(out.shape[1]):
         counts = (whole(x1, row), whole(x2, row), whole(n1, row), whole(n2, row))
         indices = _log_bf01_uc_indices(*counts)
-        if not within(tables, counts, indices):
+        if not within(length, counts, indices):
             return False
         out[0, row] = offset + unit * add_entries(tables, indices)
     return True
@@ -407,145 +447,142 @@ _LOG_PRIOR_UC = Kernel(_log_prior_uc, 1, _log_prior_uc_loop)
 def _log_bf01_jc(
     x1: Real, x2: Real, n1: Real, n2: Real, a1: Real, b1: Real, a2: Real, b2: Real
 ) -> Real:
-    full_count = n1 - x1
-    full_count_2 = n2 - x2
     a = a1 + a2 - 0.5
     b = b1 + b2 - 0.5
+    full_count_s = n1 - x1
+    full_count_s_2 = n2 - x2
     valid = (
-        (x1 >= 0.0) & (np.floor(x1) == x1) & (n1 >= 0.0) & (np.floor(n1) == n1)
-        & (full_count >= 0.0) & (x2 >= 0.0) & (np.floor(x2) == x2) & (n2 >= 0.0)
-        & (np.floor(n2) == n2) & (full_count_2 >= 0.0) & (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0)
-        & (b2 > 0.0) & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < a)
-        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b) & (x1 < 1e+70) & (x2 < 1e+70)
-        & (n1 < 1e+70) & (n2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70)
-        & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70) & (b2 > 1e-70) & (a > 1e-70)
-        & (a < 1e+70) & (b > 1e-70) & (b < 1e+70)
+        (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < a)
+        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b) & (a1 < 1e+70) & (b1 < 1e+70)
+        & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70)
+        & (b2 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70) & (x1 >= 0.0)
+        & (np.floor(x1) == x1) & (n1 >= 0.0) & (np.floor(n1) == n1) & (full_count_s >= 0.0)
+        & (x2 >= 0.0) & (np.floor(x2) == x2) & (n2 >= 0.0) & (np.floor(n2) == n2)
+        & (full_count_s_2 >= 0.0) & (x1 < 1e+70) & (x2 < 1e+70) & (n1 < 1e+70) & (n2 < 1e+70)
     )
-    full_size = x1 + full_count
+    full_size = x1 + full_count_s
     full_posterior_p1 = a1 + x1
     full_prior_total = a1 + b1
     full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 6.0
-    full_scale = 1.0 / total
+    full_posterior_sum = full_posterior_total + 6.0
+    full_scale = 1.0 / full_posterior_sum
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
-    null_count = x1 + x2
-    null_posterior_p = a + null_count
+    null_count_p = x1 + x2
+    null_posterior_p = a + null_count_p
     null_prior_total = a + b
-    null_count_2 = n1 + n2 - x1 - x2
-    null_size = null_count + null_count_2
+    null_count_s = n1 + n2 - x1 - x2
+    null_size = null_count_p + null_count_s
     null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 6.0
-    null_scale = 1.0 / total_2
+    null_posterior_sum = null_posterior_total + 6.0
+    null_scale = 1.0 / null_posterior_sum
     null_p = (null_posterior_p + 3.0) * null_scale
-    full_posterior_s = b1 + full_count
+    full_posterior_s = b1 + full_count_s
     full_s = (full_posterior_s + 3.0) * full_scale
-    null_posterior_s = b + null_count_2
+    null_posterior_s = b + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
-    full_size_2 = x2 + full_count_2
+    full_size_2 = x2 + full_count_s_2
     full_posterior_p2 = a2 + x2
     full_prior_total_2 = a2 + b2
     full_posterior_total_2 = full_prior_total_2 + full_size_2
-    total_3 = full_posterior_total_2 + 6.0
-    full_scale_2 = 1.0 / total_3
+    full_posterior_sum_2 = full_posterior_total_2 + 6.0
+    full_scale_2 = 1.0 / full_posterior_sum_2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale_2
-    full_posterior_s_2 = b2 + full_count_2
+    full_posterior_s_2 = b2 + full_count_s_2
     full_s_2 = (full_posterior_s_2 + 3.0) * full_scale_2
     log_likelihood_ratio = (
         log_ratio(x1, full_size * full_p1, null_p / full_p1)
-        + log_ratio(full_count, full_size * full_s, null_s / full_s)
+        + log_ratio(full_count_s, full_size * full_s, null_s / full_s)
         + log_ratio(x2, full_size_2 * full_p2, null_p / full_p2)
-        + log_ratio(full_count_2, full_size_2 * full_s_2, null_s / full_s_2)
+        + log_ratio(full_count_s_2, full_size_2 * full_s_2, null_s / full_s_2)
     )
-    total_4 = a + 3.0
-    total_5 = null_prior_total + 6.0
-    total_6 = b + 3.0
-    total_7 = null_posterior_total + 3.0
-    total_8 = null_prior_total + 3.0
+    null_prior_p = a + 3.0
+    null_prior_sum = null_prior_total + 6.0
+    null_prior_s = b + 3.0
+    null_posterior_centre = null_posterior_total + 3.0
+    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(a - 0.5, total_4, null_p * (total_5 / total_4))
-        + log_ratio(b - 0.5, total_6, null_s * (total_5 / total_6))
-        + log_ratio(null_posterior_total - 0.5, total_7, total_2 / total_7)
-        - log_ratio(null_prior_total - 0.5, total_8, total_5 / total_8)
-        + 0.5 * fast_log(total_5 * null_scale)
+        log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+        + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
+        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
+        null_prior_sum / null_prior_centre)
     )
-    total_9 = a1 + 3.0
-    total_10 = full_prior_total + 6.0
-    total_11 = b1 + 3.0
-    total_12 = full_posterior_total + 3.0
-    total_13 = full_prior_total + 3.0
+    full_prior_p1 = a1 + 3.0
+    full_prior_sum = full_prior_total + 6.0
+    full_prior_s = b1 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(a1 - 0.5, total_9, full_p1 * (total_10 / total_9))
-        + log_ratio(b1 - 0.5, total_11, full_s * (total_10 / total_11))
-        + log_ratio(full_posterior_total - 0.5, total_12, total / total_12)
-        - log_ratio(full_prior_total - 0.5, total_13, total_10 / total_13)
-        + 0.5 * fast_log(total_10 * full_scale)
+        log_ratio(a1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+        + log_ratio(b1 - 0.5, full_prior_s, full_s * (full_prior_sum / full_prior_s))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
+        full_prior_sum / full_prior_centre)
     )
-    total_14 = a2 + 3.0
-    total_15 = full_prior_total_2 + 6.0
-    total_16 = b2 + 3.0
-    total_17 = full_posterior_total_2 + 3.0
-    total_18 = full_prior_total_2 + 3.0
+    full_prior_p2 = a2 + 3.0
+    full_prior_sum_2 = full_prior_total_2 + 6.0
+    full_prior_s_2 = b2 + 3.0
+    full_posterior_centre_2 = full_posterior_total_2 + 3.0
+    full_prior_centre_2 = full_prior_total_2 + 3.0
     full_occam_2 = (
-        log_ratio(a2 - 0.5, total_14, full_p2 * (total_15 / total_14))
-        + log_ratio(b2 - 0.5, total_16, full_s_2 * (total_15 / total_16))
-        + log_ratio(full_posterior_total_2 - 0.5, total_17, total_3 / total_17)
-        - log_ratio(full_prior_total_2 - 0.5, total_18, total_15 / total_18)
-        + 0.5 * fast_log(total_15 * full_scale_2)
+        log_ratio(a2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum_2 / full_prior_p2))
+        + log_ratio(b2 - 0.5, full_prior_s_2, full_s_2 * (full_prior_sum_2 / full_prior_s_2))
+        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
+        / full_posterior_centre_2) - log_ratio(full_prior_total_2 - 0.5, full_prior_centre_2,
+        full_prior_sum_2 / full_prior_centre_2)
     )
-    gamma_factors = (
-        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total) *
-        gamma_factor(full_posterior_p1)
+    gamma_factors_above = (
+        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total)
+        * gamma_factor(full_posterior_p1)
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s) *
-        gamma_factor(null_prior_total) * gamma_factor(a1)
+    gamma_factors_below = (
+        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
+        * gamma_factor(null_prior_total) * gamma_factor(a1)
     )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_s) * gamma_factor(full_prior_total) *
-        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_s_2)
+    gamma_factors_above_2 = (
+        gamma_factor(full_posterior_s) * gamma_factor(full_prior_total)
+        * gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_s_2)
     )
-    gamma_divisors_2 = (
-        gamma_factor(b1) * gamma_factor(full_posterior_total) * gamma_factor(a2) *
-        gamma_factor(b2)
+    gamma_factors_below_2 = (
+        gamma_factor(b1) * gamma_factor(full_posterior_total) * gamma_factor(a2)
+        * gamma_factor(b2)
     )
-    gamma_factors_3 = gamma_factor(full_prior_total_2)
-    gamma_divisors_3 = gamma_factor(full_posterior_total_2)
+    gamma_factors_above_3 = gamma_factor(full_prior_total_2)
+    gamma_factors_below_3 = gamma_factor(full_posterior_total_2)
+    sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum_2
+    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
         log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + fast_log(gamma_factors / gamma_divisors)
-        + fast_log(gamma_factors_2 / gamma_divisors_2)
-        + fast_log(gamma_factors_3 / gamma_divisors_3)
+        + (fast_log(gamma_factors_above / gamma_factors_below) + fast_log(gamma_factors_above_2
+        / gamma_factors_below_2) + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        + 0.5 * fast_log(sizes_above / sizes_below)
     )
-    value = where(x1 + full_count + x2 + full_count_2 == 0.0, 0.0, log_bayes_factor)
+    value = where(x1 + full_count_s + x2 + full_count_s_2 == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
 @inline
 def _log_bf01_jc_steps(
-    table_position: Real, a1: Real, b1: Real, a2: Real, b2: Real
+    position: Real, a1: Real, b1: Real, a2: Real, b2: Real
 ) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+    """The value at zero counts, then each look-up table's step at a position."""
     a = a1 + a2 - 0.5
     b = b1 + b2 - 0.5
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0)
-        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < a)
+        (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < a)
         & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b) & (a1 < 1e+70) & (b1 < 1e+70)
         & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70)
         & (b2 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70)
     )
-    step = log(a + table_position)
-    step_2 = log(b + table_position)
-    step_3 = log(1.0 / (a + b + table_position))
-    step_4 = log(1.0 / (a1 + table_position))
-    step_5 = log(1.0 / (b1 + table_position))
-    step_6 = log(a1 + b1 + table_position)
-    step_7 = log(1.0 / (a2 + table_position))
-    step_8 = log(1.0 / (b2 + table_position))
-    step_9 = log(a2 + b2 + table_position)
+    step = log(a + position)
+    step_2 = log(b + position)
+    step_3 = log(1.0 / (a + b + position))
+    step_4 = log(1.0 / (a1 + position))
+    step_5 = log(1.0 / (b1 + position))
+    step_6 = log(a1 + b1 + position)
+    step_7 = log(1.0 / (a2 + position))
+    step_8 = log(1.0 / (b2 + position))
+    step_9 = log(a2 + b2 + position)
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan), where(valid, step_4, np.nan),
@@ -572,22 +609,22 @@ def _log_bf01_jc_loop(
 
 
 def _log_bf01_jc_steps_loop(
-    out: Block, table_position: Block, a1: Block, b1: Block, a2: Block, b2: Block
+    out: Block, position: Block, a1: Block, b1: Block, a2: Block, b2: Block
 ) -> None:
     for row in range(out.shape[1]):
         store(out, row, _log_bf01_jc_steps(
-            at(table_position, row), at(a1, row), at(b1, row), at(a2, row), at(b2, row)
+            at(position, row), at(a1, row), at(b1, row), at(a2, row), at(b2, row)
         ))
 
 
 def _log_bf01_jc_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x1: Block, x2: Block, n1: Block,
-    n2: Block
+    out: Block, tables: Block, length: float, unit: float, offset: float, x1: Block,
+    x2: Block, n1: Block, n2: Block
 ) -> bool:
     for row in range(out.shape[1]):
         counts = (whole(x1, row), whole(x2, row), whole(n1, row), whole(n2, row))
         indices = _log_bf01_jc_indices(*counts)
-        if not within(tables, counts, indices):
+        if not within(length, counts, indices):
             return False
         out[0, row] = offset + unit * add_entries(tables, indices)
     return True
@@ -656,8 +693,8 @@ _LOG_PRIOR_JC = Kernel(_log_prior_jc, 1, _log_prior_jc_loop)
 def _log_bf01_klca(
     x1: Real, x2: Real, n1: Real, n2: Real, a1: Real, b1: Real, a2: Real, b2: Real
 ) -> Real:
-    full_count = n1 - x1
-    full_count_2 = n2 - x2
+    full_count_s = n1 - x1
+    full_count_s_2 = n2 - x2
     empty = where(n1 + n2 == 0.0, 1.0, 0.0)
     total = 2.0 * empty + n1 + n2
     w1 = (empty + n1) / total
@@ -674,118 +711,117 @@ def _log_bf01_klca(
     a = mean1 * weight
     b = mean2 * weight
     valid = (
-        (x1 >= 0.0) & (np.floor(x1) == x1) & (n1 >= 0.0) & (np.floor(n1) == n1)
-        & (full_count >= 0.0) & (x2 >= 0.0) & (np.floor(x2) == x2) & (n2 >= 0.0)
-        & (np.floor(n2) == n2) & (full_count_2 >= 0.0) & (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0)
-        & (b2 > 0.0) & (x1 < 1e+70) & (x2 < 1e+70) & (n1 < 1e+70) & (n2 < 1e+70) & (a1 < 1e+70)
-        & (b1 < 1e+70) & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70)
-        & (a2 > 1e-70) & (b2 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70)
+        (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70)
+        & (a2 > 1e-70) & (b2 > 1e-70) & (x1 >= 0.0) & (np.floor(x1) == x1) & (n1 >= 0.0)
+        & (np.floor(n1) == n1) & (full_count_s >= 0.0) & (x2 >= 0.0) & (np.floor(x2) == x2)
+        & (n2 >= 0.0) & (np.floor(n2) == n2) & (full_count_s_2 >= 0.0) & (x1 < 1e+70)
+        & (x2 < 1e+70) & (n1 < 1e+70) & (n2 < 1e+70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70)
+        & (b < 1e+70)
     )
-    full_size = x1 + full_count
+    full_size = x1 + full_count_s
     full_posterior_p1 = a1 + x1
     full_posterior_total = base + full_size
-    total_2 = full_posterior_total + 6.0
-    full_scale = 1.0 / total_2
+    full_posterior_sum = full_posterior_total + 6.0
+    full_scale = 1.0 / full_posterior_sum
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
-    null_count = x1 + x2
-    null_posterior_p = a + null_count
+    null_count_p = x1 + x2
+    null_posterior_p = a + null_count_p
     null_prior_total = a + b
-    null_count_2 = n1 + n2 - x1 - x2
-    null_size = null_count + null_count_2
+    null_count_s = n1 + n2 - x1 - x2
+    null_size = null_count_p + null_count_s
     null_posterior_total = null_prior_total + null_size
-    total_3 = null_posterior_total + 6.0
-    null_scale = 1.0 / total_3
+    null_posterior_sum = null_posterior_total + 6.0
+    null_scale = 1.0 / null_posterior_sum
     null_p = (null_posterior_p + 3.0) * null_scale
-    full_posterior_s = b1 + full_count
+    full_posterior_s = b1 + full_count_s
     full_s = (full_posterior_s + 3.0) * full_scale
-    null_posterior_s = b + null_count_2
+    null_posterior_s = b + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
-    full_size_2 = x2 + full_count_2
+    full_size_2 = x2 + full_count_s_2
     full_posterior_p2 = a2 + x2
     full_posterior_total_2 = base_2 + full_size_2
-    total_4 = full_posterior_total_2 + 6.0
-    full_scale_2 = 1.0 / total_4
+    full_posterior_sum_2 = full_posterior_total_2 + 6.0
+    full_scale_2 = 1.0 / full_posterior_sum_2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale_2
-    full_posterior_s_2 = b2 + full_count_2
+    full_posterior_s_2 = b2 + full_count_s_2
     full_s_2 = (full_posterior_s_2 + 3.0) * full_scale_2
     log_likelihood_ratio = (
         log_ratio(x1, full_size * full_p1, null_p / full_p1)
-        + log_ratio(full_count, full_size * full_s, null_s / full_s)
+        + log_ratio(full_count_s, full_size * full_s, null_s / full_s)
         + log_ratio(x2, full_size_2 * full_p2, null_p / full_p2)
-        + log_ratio(full_count_2, full_size_2 * full_s_2, null_s / full_s_2)
+        + log_ratio(full_count_s_2, full_size_2 * full_s_2, null_s / full_s_2)
     )
-    total_5 = a + 3.0
-    total_6 = null_prior_total + 6.0
-    total_7 = b + 3.0
-    total_8 = null_posterior_total + 3.0
-    total_9 = null_prior_total + 3.0
+    null_prior_p = a + 3.0
+    null_prior_sum = null_prior_total + 6.0
+    null_prior_s = b + 3.0
+    null_posterior_centre = null_posterior_total + 3.0
+    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(a - 0.5, total_5, null_p * (total_6 / total_5))
-        + log_ratio(b - 0.5, total_7, null_s * (total_6 / total_7))
-        + log_ratio(null_posterior_total - 0.5, total_8, total_3 / total_8)
-        - log_ratio(null_prior_total - 0.5, total_9, total_6 / total_9)
-        + 0.5 * fast_log(total_6 * null_scale)
+        log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+        + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
+        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
+        null_prior_sum / null_prior_centre)
     )
-    total_10 = a1 + 3.0
-    total_11 = base + 6.0
-    total_12 = b1 + 3.0
-    total_13 = full_posterior_total + 3.0
-    total_14 = base + 3.0
+    full_prior_p1 = a1 + 3.0
+    full_prior_sum = base + 6.0
+    full_prior_s = b1 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = base + 3.0
     full_occam = (
-        log_ratio(a1 - 0.5, total_10, full_p1 * (total_11 / total_10))
-        + log_ratio(b1 - 0.5, total_12, full_s * (total_11 / total_12))
-        + log_ratio(full_posterior_total - 0.5, total_13, total_2 / total_13)
-        - log_ratio(base - 0.5, total_14, total_11 / total_14)
-        + 0.5 * fast_log(total_11 * full_scale)
+        log_ratio(a1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+        + log_ratio(b1 - 0.5, full_prior_s, full_s * (full_prior_sum / full_prior_s))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre)
+        - log_ratio(base - 0.5, full_prior_centre, full_prior_sum / full_prior_centre)
     )
-    total_15 = a2 + 3.0
-    total_16 = base_2 + 6.0
-    total_17 = b2 + 3.0
-    total_18 = full_posterior_total_2 + 3.0
-    total_19 = base_2 + 3.0
+    full_prior_p2 = a2 + 3.0
+    full_prior_sum_2 = base_2 + 6.0
+    full_prior_s_2 = b2 + 3.0
+    full_posterior_centre_2 = full_posterior_total_2 + 3.0
+    full_prior_centre_2 = base_2 + 3.0
     full_occam_2 = (
-        log_ratio(a2 - 0.5, total_15, full_p2 * (total_16 / total_15))
-        + log_ratio(b2 - 0.5, total_17, full_s_2 * (total_16 / total_17))
-        + log_ratio(full_posterior_total_2 - 0.5, total_18, total_4 / total_18)
-        - log_ratio(base_2 - 0.5, total_19, total_16 / total_19)
-        + 0.5 * fast_log(total_16 * full_scale_2)
+        log_ratio(a2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum_2 / full_prior_p2))
+        + log_ratio(b2 - 0.5, full_prior_s_2, full_s_2 * (full_prior_sum_2 / full_prior_s_2))
+        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
+        / full_posterior_centre_2)
+        - log_ratio(base_2 - 0.5, full_prior_centre_2, full_prior_sum_2 / full_prior_centre_2)
     )
-    gamma_factors = (
-        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total) *
-        gamma_factor(full_posterior_p1)
+    gamma_factors_above = (
+        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total)
+        * gamma_factor(full_posterior_p1)
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s) *
-        gamma_factor(null_prior_total) * gamma_factor(a1)
+    gamma_factors_below = (
+        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
+        * gamma_factor(null_prior_total) * gamma_factor(a1)
     )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_s) * gamma_factor(base) * gamma_factor(full_posterior_p2) *
-        gamma_factor(full_posterior_s_2)
+    gamma_factors_above_2 = (
+        gamma_factor(full_posterior_s) * gamma_factor(base) * gamma_factor(full_posterior_p2)
+        * gamma_factor(full_posterior_s_2)
     )
-    gamma_divisors_2 = (
-        gamma_factor(b1) * gamma_factor(full_posterior_total) * gamma_factor(a2) *
-        gamma_factor(b2)
+    gamma_factors_below_2 = (
+        gamma_factor(b1) * gamma_factor(full_posterior_total) * gamma_factor(a2)
+        * gamma_factor(b2)
     )
-    gamma_factors_3 = gamma_factor(base_2)
-    gamma_divisors_3 = gamma_factor(full_posterior_total_2)
+    gamma_factors_above_3 = gamma_factor(base_2)
+    gamma_factors_below_3 = gamma_factor(full_posterior_total_2)
+    sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum_2
+    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
         log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + fast_log(gamma_factors / gamma_divisors)
-        + fast_log(gamma_factors_2 / gamma_divisors_2)
-        + fast_log(gamma_factors_3 / gamma_divisors_3)
+        + (fast_log(gamma_factors_above / gamma_factors_below) + fast_log(gamma_factors_above_2
+        / gamma_factors_below_2) + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        + 0.5 * fast_log(sizes_above / sizes_below)
     )
-    value = where(x1 + full_count + x2 + full_count_2 == 0.0, 0.0, log_bayes_factor)
+    value = where(x1 + full_count_s + x2 + full_count_s_2 == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
 @inline
 def _log_bf01_klca_steps(
-    table_position: Real, n1: Real, n2: Real, a1: Real, b1: Real, a2: Real, b2: Real
+    position: Real, n1: Real, n2: Real, a1: Real, b1: Real, a2: Real, b2: Real
 ) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+    """The value at zero counts, then each look-up table's step at a position."""
     empty = where(n1 + n2 == 0.0, 1.0, 0.0)
     total = 2.0 * empty + n1 + n2
     w1 = (empty + n1) / total
@@ -802,19 +838,18 @@ def _log_bf01_klca_steps(
     a = mean1 * weight
     b = mean2 * weight
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0) & (a1 < 1e+70) & (b1 < 1e+70)
-        & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70)
-        & (b2 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70)
+        (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70)
+        & (a2 > 1e-70) & (b2 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70)
     )
-    step = log(a + table_position)
-    step_2 = log(b + table_position)
-    step_3 = log(1.0 / (a + b + table_position))
-    step_4 = log(1.0 / (a1 + table_position))
-    step_5 = log(1.0 / (b1 + table_position))
-    step_6 = log(a1 + b1 + table_position)
-    step_7 = log(1.0 / (a2 + table_position))
-    step_8 = log(1.0 / (b2 + table_position))
-    step_9 = log(a2 + b2 + table_position)
+    step = log(a + position)
+    step_2 = log(b + position)
+    step_3 = log(1.0 / (a + b + position))
+    step_4 = log(1.0 / (a1 + position))
+    step_5 = log(1.0 / (b1 + position))
+    step_6 = log(a1 + b1 + position)
+    step_7 = log(1.0 / (a2 + position))
+    step_8 = log(1.0 / (b2 + position))
+    step_9 = log(a2 + b2 + position)
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan), where(valid, step_4, np.nan),
@@ -841,24 +876,24 @@ def _log_bf01_klca_loop(
 
 
 def _log_bf01_klca_steps_loop(
-    out: Block, table_position: Block, n1: Block, n2: Block, a1: Block, b1: Block,
-    a2: Block, b2: Block
+    out: Block, position: Block, n1: Block, n2: Block, a1: Block, b1: Block, a2: Block,
+    b2: Block
 ) -> None:
     for row in range(out.shape[1]):
         store(out, row, _log_bf01_klca_steps(
-            at(table_position, row), at(n1, row), at(n2, row), at(a1, row), at(b1, row),
-            at(a2, row), at(b2, row)
+            at(position, row), at(n1, row), at(n2, row), at(a1, row), at(b1, row), at(a2, row),
+            at(b2, row)
         ))
 
 
 def _log_bf01_klca_indices_loop(
-    out: Block, tables: Block, unit: float, offset: float, x1: Block, x2: Block, n1: Block,
-    n2: Block
+    out: Block, tables: Block, length: float, unit: float, offset: float, x1: Block,
+    x2: Block, n1: Block, n2: Block
 ) -> bool:
     for row in range(out.shape[1]):
         counts = (whole(x1, row), whole(x2, row), whole(n1, row), whole(n2, row))
         indices = _log_bf01_klca_indices(*counts)
-        if not within(tables, counts, indices):
+        if not within(length, counts, indices):
             return False
         out[0, row] = offset + unit * add_entries(tables, indices)
     return True

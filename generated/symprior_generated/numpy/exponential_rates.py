@@ -21,11 +21,13 @@ from numpy.typing import ArrayLike
 # As part of a package, or with this file's folder on the path.
 if TYPE_CHECKING or __package__:
     from .symprior_numpy import (
-        Kernel, Real, Result, as_matrix, gamma_factor, log_gamma, log_ratio, times_log, where
+        Kernel, Real, Result, as_matrix, gamma_factor, log_gamma, log_ratio, times_log, where,
+        without_value
     )
 else:
     from symprior_numpy import (
-        Kernel, Real, Result, as_matrix, gamma_factor, log_gamma, log_ratio, times_log, where
+        Kernel, Real, Result, as_matrix, gamma_factor, log_gamma, log_ratio, times_log, where,
+        without_value
     )
 
 
@@ -36,6 +38,8 @@ def log_bf01_uc(
     """The natural log of the Bayes factor for the submodel, by uc.
 
         rate ~ Gamma(shape, rate0)
+        shape = a1 + a2 - 1
+        rate0 = b1 + b2
         B01 = G(shape, rate0; n1 + n2, y1 + y2) / G(a1, b1; n1, y1) / G(a2, b2; n2, y2)
 
     G(a, b; k, t) = b^a Gamma(a + k) / (Gamma(a) (b + t)^(a + k)).
@@ -49,6 +53,8 @@ def hyperparameters_uc(
     """The hyperparameters of the uc prior: shape, rate0.
 
         rate ~ Gamma(shape, rate0)
+        shape = a1 + a2 - 1
+        rate0 = b1 + b2
     """
     return _HYPERPARAMETERS_UC.several(a1, b1, a2, b2)
 
@@ -59,6 +65,8 @@ def log_prior_uc(
     """The log density of the uc prior; minus infinity outside its support.
 
         rate ~ Gamma(shape, rate0)
+        shape = a1 + a2 - 1
+        rate0 = b1 + b2
     """
     return _LOG_PRIOR_UC.one(rate, a1, b1, a2, b2)
 
@@ -70,6 +78,8 @@ def log_bf01_jc(
     """The natural log of the Bayes factor for the submodel, by jc.
 
         rate ~ Gamma(shape, rate0)
+        shape = a1 + a2
+        rate0 = b1 + b2
         B01 = G(shape, rate0; n1 + n2, y1 + y2) / G(a1, b1; n1, y1) / G(a2, b2; n2, y2)
 
     G(a, b; k, t) = b^a Gamma(a + k) / (Gamma(a) (b + t)^(a + k)).
@@ -83,6 +93,8 @@ def hyperparameters_jc(
     """The hyperparameters of the jc prior: shape, rate0.
 
         rate ~ Gamma(shape, rate0)
+        shape = a1 + a2
+        rate0 = b1 + b2
     """
     return _HYPERPARAMETERS_JC.several(a1, b1, a2, b2)
 
@@ -93,6 +105,8 @@ def log_prior_jc(
     """The log density of the jc prior; minus infinity outside its support.
 
         rate ~ Gamma(shape, rate0)
+        shape = a1 + a2
+        rate0 = b1 + b2
     """
     return _LOG_PRIOR_JC.one(rate, a1, b1, a2, b2)
 
@@ -104,6 +118,13 @@ def log_bf01_klca(
     """The natural log of the Bayes factor for the submodel, by klca.
 
         rate ~ Gamma(shape, rate0)
+        w1 = n1/(n1 + n2)
+        w2 = n2/(n1 + n2)
+        mean = b1*w1/(a1 - 1) + b2*w2/(a2 - 1)
+        variance = b1**2*w1**2/((1 - a1)**2*(a1 - 2)) + b2**2*w2**2/((1 - a2)**2*(a2 - 2))
+        weight = mean**2/variance + 1
+        shape = weight + 1
+        rate0 = mean*weight
         B01 = G(shape, rate0; n1 + n2, y1 + y2) / G(a1, b1; n1, y1) / G(a2, b2; n2, y2)
 
     G(a, b; k, t) = b^a Gamma(a + k) / (Gamma(a) (b + t)^(a + k)).
@@ -117,6 +138,13 @@ def hyperparameters_klca(
     """The hyperparameters of the klca prior: shape, rate0.
 
         rate ~ Gamma(shape, rate0)
+        w1 = n1/(n1 + n2)
+        w2 = n2/(n1 + n2)
+        mean = b1*w1/(a1 - 1) + b2*w2/(a2 - 1)
+        variance = b1**2*w1**2/((1 - a1)**2*(a1 - 2)) + b2**2*w2**2/((1 - a2)**2*(a2 - 2))
+        weight = mean**2/variance + 1
+        shape = weight + 1
+        rate0 = mean*weight
     """
     return _HYPERPARAMETERS_KLCA.several(n1, n2, a1, b1, a2, b2)
 
@@ -128,6 +156,13 @@ def log_prior_klca(
     """The log density of the klca prior; minus infinity outside its support.
 
         rate ~ Gamma(shape, rate0)
+        w1 = n1/(n1 + n2)
+        w2 = n2/(n1 + n2)
+        mean = b1*w1/(a1 - 1) + b2*w2/(a2 - 1)
+        variance = b1**2*w1**2/((1 - a1)**2*(a1 - 2)) + b2**2*w2**2/((1 - a2)**2*(a2 - 2))
+        weight = mean**2/variance + 1
+        shape = weight + 1
+        rate0 = mean*weight
     """
     return _LOG_PRIOR_KLCA.one(rate, n1, n2, a1, b1, a2, b2)
 
@@ -163,45 +198,55 @@ def _log_bf01_uc(
     shape = a1 + a2 - 1.0
     rate0 = b1 + b2
     valid = (
-        (y1 > 0.0) & (y2 > 0.0) & (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0) & (n1 > 0.0)
-        & (n2 > 0.0) & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 1.0) < shape)
-        & (y1 < 1e+70) & (y2 < 1e+70) & (n1 < 1e+70) & (n2 < 1e+70) & (a1 < 1e+70)
-        & (b1 < 1e+70) & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70)
-        & (a2 > 1e-70) & (b2 > 1e-70) & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70)
-        & (rate0 < 1e+70)
+        (n1 > 0.0) & (n2 > 0.0) & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 1.0) < shape)
+        & (n1 < 1e+70) & (n2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70)
+        & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70) & (b2 > 1e-70)
+        & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70) & (rate0 < 1e+70) & (y1 > 0.0)
+        & (y2 > 0.0) & (y1 < 1e+70) & (y2 < 1e+70)
     )
+    excess = b1 + b2 - rate0
+    null_events = n1 + n2
+    pooled = (abs(excess) <= 2.220446049250313e-15 * rate0) & (a1 + a2 < null_events)
     full_posterior_r1 = a1 + n1
-    total = full_posterior_r1 + 3.0
-    full_r1 = total * (1.0 / (b1 + y1))
-    null_count = n1 + n2
-    null_posterior_rate = shape + null_count
-    total_2 = null_posterior_rate + 3.0
-    null_count_2 = y1 + y2
-    null_rate = total_2 * (1.0 / (rate0 + null_count_2))
+    full_centre_r1 = full_posterior_r1 + 3.0
+    full_r1 = full_centre_r1 * (1.0 / (b1 + y1))
+    null_posterior_rate = shape + null_events
+    null_centre_rate = null_posterior_rate + 3.0
+    null_exposure = y1 + y2
+    null_rate = null_centre_rate * (1.0 / (rate0 + null_exposure))
     full_posterior_r2 = a2 + n2
-    total_3 = full_posterior_r2 + 3.0
-    full_r2 = total_3 * (1.0 / (b2 + y2))
+    full_centre_r2 = full_posterior_r2 + 3.0
+    full_r2 = full_centre_r2 * (1.0 / (b2 + y2))
     log_likelihood_ratio = (
-        log_ratio(n1, y1 * full_r1, null_rate / full_r1)
-        + log_ratio(n2, y2 * full_r2, null_rate / full_r2)
+        log_ratio(n1, where(pooled, full_centre_r1, y1 * full_r1), null_rate / full_r1)
+        + log_ratio(n2, where(pooled, full_centre_r2, y2 * full_r2), null_rate / full_r2)
     )
-    total_4 = shape + 3.0
-    null_occam = log_ratio(shape, total_4, null_rate * (rate0 / total_4))
-    total_5 = a1 + 3.0
-    full_occam = log_ratio(a1, total_5, full_r1 * (b1 / total_5))
-    total_6 = a2 + 3.0
-    full_occam_2 = log_ratio(a2, total_6, full_r2 * (b2 / total_6))
-    gamma_factors = (
-        gamma_factor(shape) * np.sqrt(total_4) * (gamma_factor(full_posterior_r1) *
-        np.sqrt(total)) * (gamma_factor(full_posterior_r2) * np.sqrt(total_3))
+    null_prior_rate = shape + 3.0
+    term = where(pooled, null_prior_rate, 0.0)
+    null_occam = (
+        log_ratio(shape, null_prior_rate - term, null_rate * (rate0 / null_prior_rate)) + term
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_rate) * np.sqrt(total_2) * (gamma_factor(a1) *
-        np.sqrt(total_5)) * (gamma_factor(a2) * np.sqrt(total_6))
+    full_prior_r1 = a1 + 3.0
+    term_2 = where(pooled, full_prior_r1, 0.0)
+    full_occam = log_ratio(a1, full_prior_r1 - term_2, full_r1 * (b1 / full_prior_r1)) + term_2
+    full_prior_r2 = a2 + 3.0
+    term_3 = where(pooled, full_prior_r2, 0.0)
+    full_occam_2 = (
+        log_ratio(a2, full_prior_r2 - term_3, full_r2 * (b2 / full_prior_r2)) + term_3
     )
+    gamma_factors_above = (
+        gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
+    )
+    gamma_factors_below = (
+        gamma_factor(null_posterior_rate) * gamma_factor(a1) * gamma_factor(a2)
+    )
+    sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
+    sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
         log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + np.log(gamma_factors / gamma_divisors)
+        + np.log(gamma_factors_above / gamma_factors_below)
+        + 0.5 * np.log(sizes_above / sizes_below)
+        + where(pooled, null_rate * without_value(excess), 0.0)
     )
     value = where(n1 + y1 + n2 + y2 == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
@@ -250,44 +295,54 @@ def _log_bf01_jc(
     shape = a1 + a2
     rate0 = b1 + b2
     valid = (
-        (y1 > 0.0) & (y2 > 0.0) & (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0) & (n1 > 0.0)
-        & (n2 > 0.0) & (y1 < 1e+70) & (y2 < 1e+70) & (n1 < 1e+70) & (n2 < 1e+70) & (a1 < 1e+70)
-        & (b1 < 1e+70) & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70)
-        & (a2 > 1e-70) & (b2 > 1e-70) & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70)
-        & (rate0 < 1e+70)
+        (n1 > 0.0) & (n2 > 0.0) & (n1 < 1e+70) & (n2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70)
+        & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70)
+        & (b2 > 1e-70) & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70) & (rate0 < 1e+70)
+        & (y1 > 0.0) & (y2 > 0.0) & (y1 < 1e+70) & (y2 < 1e+70)
     )
+    excess = b1 + b2 - rate0
+    null_events = n1 + n2
+    pooled = (abs(excess) <= 2.220446049250313e-15 * rate0) & (shape < null_events)
     full_posterior_r1 = a1 + n1
-    total = full_posterior_r1 + 3.0
-    full_r1 = total * (1.0 / (b1 + y1))
-    null_count = n1 + n2
-    null_posterior_rate = shape + null_count
-    total_2 = null_posterior_rate + 3.0
-    null_count_2 = y1 + y2
-    null_rate = total_2 * (1.0 / (rate0 + null_count_2))
+    full_centre_r1 = full_posterior_r1 + 3.0
+    full_r1 = full_centre_r1 * (1.0 / (b1 + y1))
+    null_posterior_rate = shape + null_events
+    null_centre_rate = null_posterior_rate + 3.0
+    null_exposure = y1 + y2
+    null_rate = null_centre_rate * (1.0 / (rate0 + null_exposure))
     full_posterior_r2 = a2 + n2
-    total_3 = full_posterior_r2 + 3.0
-    full_r2 = total_3 * (1.0 / (b2 + y2))
+    full_centre_r2 = full_posterior_r2 + 3.0
+    full_r2 = full_centre_r2 * (1.0 / (b2 + y2))
     log_likelihood_ratio = (
-        log_ratio(n1, y1 * full_r1, null_rate / full_r1)
-        + log_ratio(n2, y2 * full_r2, null_rate / full_r2)
+        log_ratio(n1, where(pooled, full_centre_r1, y1 * full_r1), null_rate / full_r1)
+        + log_ratio(n2, where(pooled, full_centre_r2, y2 * full_r2), null_rate / full_r2)
     )
-    total_4 = shape + 3.0
-    null_occam = log_ratio(shape, total_4, null_rate * (rate0 / total_4))
-    total_5 = a1 + 3.0
-    full_occam = log_ratio(a1, total_5, full_r1 * (b1 / total_5))
-    total_6 = a2 + 3.0
-    full_occam_2 = log_ratio(a2, total_6, full_r2 * (b2 / total_6))
-    gamma_factors = (
-        gamma_factor(shape) * np.sqrt(total_4) * (gamma_factor(full_posterior_r1) *
-        np.sqrt(total)) * (gamma_factor(full_posterior_r2) * np.sqrt(total_3))
+    null_prior_rate = shape + 3.0
+    term = where(pooled, null_prior_rate, 0.0)
+    null_occam = (
+        log_ratio(shape, null_prior_rate - term, null_rate * (rate0 / null_prior_rate)) + term
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_rate) * np.sqrt(total_2) * (gamma_factor(a1) *
-        np.sqrt(total_5)) * (gamma_factor(a2) * np.sqrt(total_6))
+    full_prior_r1 = a1 + 3.0
+    term_2 = where(pooled, full_prior_r1, 0.0)
+    full_occam = log_ratio(a1, full_prior_r1 - term_2, full_r1 * (b1 / full_prior_r1)) + term_2
+    full_prior_r2 = a2 + 3.0
+    term_3 = where(pooled, full_prior_r2, 0.0)
+    full_occam_2 = (
+        log_ratio(a2, full_prior_r2 - term_3, full_r2 * (b2 / full_prior_r2)) + term_3
     )
+    gamma_factors_above = (
+        gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
+    )
+    gamma_factors_below = (
+        gamma_factor(null_posterior_rate) * gamma_factor(a1) * gamma_factor(a2)
+    )
+    sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
+    sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
         log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + np.log(gamma_factors / gamma_divisors)
+        + np.log(gamma_factors_above / gamma_factors_below)
+        + 0.5 * np.log(sizes_above / sizes_below)
+        + where(pooled, null_rate * without_value(excess), 0.0)
     )
     value = where(n1 + y1 + n2 + y2 == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
@@ -333,9 +388,9 @@ def _log_bf01_klca(
 ) -> Real:
     total = a1 - 2.0
     total_2 = a2 - 2.0
-    null_count = n1 + n2
-    w1 = n1 / null_count
-    w2 = n2 / null_count
+    null_events = n1 + n2
+    w1 = n1 / null_events
+    w2 = n2 / null_events
     mean = b1 * w1 / (a1 - 1.0) + b2 * w2 / (a2 - 1.0)
     base = 1.0 - a1
     base_2 = 1.0 - a2
@@ -347,44 +402,55 @@ def _log_bf01_klca(
     shape = weight + 1.0
     rate0 = mean * weight
     valid = (
-        (y1 > 0.0) & (y2 > 0.0) & (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0) & (n1 > 0.0)
-        & (n2 > 0.0) & (8.881784197001252e-16 * (abs(a1) + 2.0) < total)
-        & (8.881784197001252e-16 * (abs(a2) + 2.0) < total_2) & (y1 < 1e+70) & (y2 < 1e+70)
-        & (n1 < 1e+70) & (n2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70)
-        & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70) & (b2 > 1e-70)
-        & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70) & (rate0 < 1e+70)
+        (n1 > 0.0) & (n2 > 0.0) & (8.881784197001252e-16 * (abs(a1) + 2.0) < total)
+        & (8.881784197001252e-16 * (abs(a2) + 2.0) < total_2) & (n1 < 1e+70) & (n2 < 1e+70)
+        & (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70)
+        & (b1 > 1e-70) & (a2 > 1e-70) & (b2 > 1e-70) & (shape > 1e-70) & (shape < 1e+70)
+        & (rate0 > 1e-70) & (rate0 < 1e+70) & (y1 > 0.0) & (y2 > 0.0) & (y1 < 1e+70)
+        & (y2 < 1e+70)
     )
+    excess = b1 + b2 - rate0
+    pooled = (abs(excess) <= 2.220446049250313e-15 * rate0) & (a1 + a2 < null_events)
     full_posterior_r1 = a1 + n1
-    total_3 = full_posterior_r1 + 3.0
-    full_r1 = total_3 * (1.0 / (b1 + y1))
-    null_posterior_rate = shape + null_count
-    total_4 = null_posterior_rate + 3.0
-    null_count_2 = y1 + y2
-    null_rate = total_4 * (1.0 / (rate0 + null_count_2))
+    full_centre_r1 = full_posterior_r1 + 3.0
+    full_r1 = full_centre_r1 * (1.0 / (b1 + y1))
+    null_posterior_rate = shape + null_events
+    null_centre_rate = null_posterior_rate + 3.0
+    null_exposure = y1 + y2
+    null_rate = null_centre_rate * (1.0 / (rate0 + null_exposure))
     full_posterior_r2 = a2 + n2
-    total_5 = full_posterior_r2 + 3.0
-    full_r2 = total_5 * (1.0 / (b2 + y2))
+    full_centre_r2 = full_posterior_r2 + 3.0
+    full_r2 = full_centre_r2 * (1.0 / (b2 + y2))
     log_likelihood_ratio = (
-        log_ratio(n1, y1 * full_r1, null_rate / full_r1)
-        + log_ratio(n2, y2 * full_r2, null_rate / full_r2)
+        log_ratio(n1, where(pooled, full_centre_r1, y1 * full_r1), null_rate / full_r1)
+        + log_ratio(n2, where(pooled, full_centre_r2, y2 * full_r2), null_rate / full_r2)
     )
-    total_6 = shape + 3.0
-    null_occam = log_ratio(shape, total_6, null_rate * (rate0 / total_6))
-    total_7 = a1 + 3.0
-    full_occam = log_ratio(a1, total_7, full_r1 * (b1 / total_7))
-    total_8 = a2 + 3.0
-    full_occam_2 = log_ratio(a2, total_8, full_r2 * (b2 / total_8))
-    gamma_factors = (
-        gamma_factor(shape) * np.sqrt(total_6) * (gamma_factor(full_posterior_r1) *
-        np.sqrt(total_3)) * (gamma_factor(full_posterior_r2) * np.sqrt(total_5))
+    null_prior_rate = shape + 3.0
+    term = where(pooled, null_prior_rate, 0.0)
+    null_occam = (
+        log_ratio(shape, null_prior_rate - term, null_rate * (rate0 / null_prior_rate)) + term
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_rate) * np.sqrt(total_4) * (gamma_factor(a1) *
-        np.sqrt(total_7)) * (gamma_factor(a2) * np.sqrt(total_8))
+    full_prior_r1 = a1 + 3.0
+    term_2 = where(pooled, full_prior_r1, 0.0)
+    full_occam = log_ratio(a1, full_prior_r1 - term_2, full_r1 * (b1 / full_prior_r1)) + term_2
+    full_prior_r2 = a2 + 3.0
+    term_3 = where(pooled, full_prior_r2, 0.0)
+    full_occam_2 = (
+        log_ratio(a2, full_prior_r2 - term_3, full_r2 * (b2 / full_prior_r2)) + term_3
     )
+    gamma_factors_above = (
+        gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
+    )
+    gamma_factors_below = (
+        gamma_factor(null_posterior_rate) * gamma_factor(a1) * gamma_factor(a2)
+    )
+    sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
+    sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
         log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + np.log(gamma_factors / gamma_divisors)
+        + np.log(gamma_factors_above / gamma_factors_below)
+        + 0.5 * np.log(sizes_above / sizes_below)
+        + where(pooled, null_rate * without_value(excess), 0.0)
     )
     value = where(n1 + y1 + n2 + y2 == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)

@@ -36,6 +36,8 @@ def log_bf01_uc(
     """The natural log of the Bayes factor for the submodel, by uc.
 
         p ~ Beta(a0, b0)
+        a0 = 2*m1 + m2
+        b0 = m2 + 2*m3
         B01 = 2**x2 * D(a0, b0; 2*x1 + x2, x2 + 2*x3) / D(m1, m2, m3; x1, x2, x3)
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
@@ -47,6 +49,8 @@ def hyperparameters_uc(m1: ArrayLike, m2: ArrayLike, m3: ArrayLike) -> tuple[Res
     """The hyperparameters of the uc prior: a0, b0.
 
         p ~ Beta(a0, b0)
+        a0 = 2*m1 + m2
+        b0 = m2 + 2*m3
     """
     return _HYPERPARAMETERS_UC.several(m1, m2, m3)
 
@@ -55,6 +59,8 @@ def log_prior_uc(p: ArrayLike, m1: ArrayLike, m2: ArrayLike, m3: ArrayLike) -> R
     """The log density of the uc prior; minus infinity outside its support.
 
         p ~ Beta(a0, b0)
+        a0 = 2*m1 + m2
+        b0 = m2 + 2*m3
     """
     return _LOG_PRIOR_UC.one(p, m1, m2, m3)
 
@@ -65,6 +71,8 @@ def log_bf01_jc(
     """The natural log of the Bayes factor for the submodel, by jc.
 
         p ~ Beta(a0, b0)
+        a0 = 2*m1 + m2 - 1
+        b0 = m2 + 2*m3 - 1
         B01 = 2**x2 * D(a0, b0; 2*x1 + x2, x2 + 2*x3) / D(m1, m2, m3; x1, x2, x3)
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
@@ -76,6 +84,8 @@ def hyperparameters_jc(m1: ArrayLike, m2: ArrayLike, m3: ArrayLike) -> tuple[Res
     """The hyperparameters of the jc prior: a0, b0.
 
         p ~ Beta(a0, b0)
+        a0 = 2*m1 + m2 - 1
+        b0 = m2 + 2*m3 - 1
     """
     return _HYPERPARAMETERS_JC.several(m1, m2, m3)
 
@@ -84,6 +94,8 @@ def log_prior_jc(p: ArrayLike, m1: ArrayLike, m2: ArrayLike, m3: ArrayLike) -> R
     """The log density of the jc prior; minus infinity outside its support.
 
         p ~ Beta(a0, b0)
+        a0 = 2*m1 + m2 - 1
+        b0 = m2 + 2*m3 - 1
     """
     return _LOG_PRIOR_JC.one(p, m1, m2, m3)
 
@@ -94,6 +106,9 @@ def log_bf01_klca(
     """The natural log of the Bayes factor for the submodel, by klca.
 
         p ~ Beta(a0, b0)
+        K = (2*m1*m2 + 4*m1*m3 + m2**2 + 2*m2*m3 + m2)/(2*(m1*m2 + 4*m1*m3 + m2*m3))
+        a0 = K*(2*m1 + m2)
+        b0 = K*(m2 + 2*m3)
         B01 = 2**x2 * D(a0, b0; 2*x1 + x2, x2 + 2*x3) / D(m1, m2, m3; x1, x2, x3)
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
@@ -105,6 +120,9 @@ def hyperparameters_klca(m1: ArrayLike, m2: ArrayLike, m3: ArrayLike) -> tuple[R
     """The hyperparameters of the klca prior: a0, b0.
 
         p ~ Beta(a0, b0)
+        K = (2*m1*m2 + 4*m1*m3 + m2**2 + 2*m2*m3 + m2)/(2*(m1*m2 + 4*m1*m3 + m2*m3))
+        a0 = K*(2*m1 + m2)
+        b0 = K*(m2 + 2*m3)
     """
     return _HYPERPARAMETERS_KLCA.several(m1, m2, m3)
 
@@ -113,6 +131,9 @@ def log_prior_klca(p: ArrayLike, m1: ArrayLike, m2: ArrayLike, m3: ArrayLike) ->
     """The log density of the klca prior; minus infinity outside its support.
 
         p ~ Beta(a0, b0)
+        K = (2*m1*m2 + 4*m1*m3 + m2**2 + 2*m2*m3 + m2)/(2*(m1*m2 + 4*m1*m3 + m2*m3))
+        a0 = K*(2*m1 + m2)
+        b0 = K*(m2 + 2*m3)
     """
     return _LOG_PRIOR_KLCA.one(p, m1, m2, m3)
 
@@ -124,6 +145,8 @@ def log_bf01_given(
     """The natural log of the Bayes factor for the submodel, by given.
 
         p ~ Beta(a0, b0)
+        a0 = a
+        b0 = b
         B01 = 2**x2 * D(a0, b0; 2*x1 + x2, x2 + 2*x3) / D(m1, m2, m3; x1, x2, x3)
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
@@ -135,6 +158,8 @@ def hyperparameters_given(a: ArrayLike, b: ArrayLike) -> tuple[Result, ...]:
     """The hyperparameters of the given prior: a0, b0.
 
         p ~ Beta(a0, b0)
+        a0 = a
+        b0 = b
     """
     return _HYPERPARAMETERS_GIVEN.several(a, b)
 
@@ -143,6 +168,8 @@ def log_prior_given(p: ArrayLike, a: ArrayLike, b: ArrayLike) -> Result:
     """The log density of the given prior; minus infinity outside its support.
 
         p ~ Beta(a0, b0)
+        a0 = a
+        b0 = b
     """
     return _LOG_PRIOR_GIVEN.one(p, a, b)
 
@@ -174,31 +201,30 @@ def _log_bf01_uc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     a0 = 2.0 * m1 + m2
     b0 = m2 + 2.0 * m3
     valid = (
-        (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (x1 < 1e+70)
-        & (x2 < 1e+70) & (x3 < 1e+70) & (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70)
-        & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70)
-        & (b0 > 1e-70) & (b0 < 1e+70)
+        (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
+        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0)
+        & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
+        & (np.floor(x3) == x3) & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
     )
     full_size = x1 + x2 + x3
     full_posterior_p1 = m1 + x1
     full_prior_total = m1 + m2 + m3
     full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 9.0
-    full_scale = 1.0 / total
+    full_posterior_sum = full_posterior_total + 9.0
+    full_scale = 1.0 / full_posterior_sum
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
-    null_count = 2.0 * x1 + x2
-    null_posterior_p = a0 + null_count
+    null_count_p = 2.0 * x1 + x2
+    null_posterior_p = a0 + null_count_p
     null_prior_total = a0 + b0
-    null_count_2 = x2 + 2.0 * x3
-    null_size = null_count + null_count_2
+    null_count_s = x2 + 2.0 * x3
+    null_size = null_count_p + null_count_s
     null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 6.0
-    null_scale = 1.0 / total_2
+    null_posterior_sum = null_posterior_total + 6.0
+    null_scale = 1.0 / null_posterior_sum
     null_p = (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 = m2 + x2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale
-    null_posterior_s = b0 + null_count_2
+    null_posterior_s = b0 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 = m3 + x3
     full_p3 = (full_posterior_p3 + 3.0) * full_scale
@@ -207,76 +233,75 @@ def _log_bf01_uc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
         + log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
         + log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     )
-    total_3 = a0 + 3.0
-    total_4 = null_prior_total + 6.0
-    total_5 = b0 + 3.0
-    total_6 = null_posterior_total + 3.0
-    total_7 = null_prior_total + 3.0
+    null_prior_p = a0 + 3.0
+    null_prior_sum = null_prior_total + 6.0
+    null_prior_s = b0 + 3.0
+    null_posterior_centre = null_posterior_total + 3.0
+    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(a0 - 0.5, total_3, null_p * (total_4 / total_3))
-        + log_ratio(b0 - 0.5, total_5, null_s * (total_4 / total_5))
-        + log_ratio(null_posterior_total - 0.5, total_6, total_2 / total_6)
-        - log_ratio(null_prior_total - 0.5, total_7, total_4 / total_7)
-        + 0.5 * np.log(total_4 * null_scale)
+        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
+        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
+        null_prior_sum / null_prior_centre)
     )
-    total_8 = m1 + 3.0
-    total_9 = full_prior_total + 9.0
-    total_10 = m2 + 3.0
-    total_11 = m3 + 3.0
-    total_12 = full_posterior_total + 3.0
-    total_13 = full_prior_total + 3.0
+    full_prior_p1 = m1 + 3.0
+    full_prior_sum = full_prior_total + 9.0
+    full_prior_p2 = m2 + 3.0
+    full_prior_p3 = m3 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m1 - 0.5, total_8, full_p1 * (total_9 / total_8))
-        + log_ratio(m2 - 0.5, total_10, full_p2 * (total_9 / total_10))
-        + log_ratio(m3 - 0.5, total_11, full_p3 * (total_9 / total_11))
-        + log_ratio(full_posterior_total - 0.5, total_12, total / total_12)
-        - log_ratio(full_prior_total - 0.5, total_13, total_9 / total_13)
-        + np.log(total_9 * full_scale)
+        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
+        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
+        full_prior_sum / full_prior_centre)
     )
-    gamma_factors = (
-        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total) *
-        gamma_factor(full_posterior_p1)
+    gamma_factors_above = (
+        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
+        * gamma_factor(full_posterior_p1)
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s) *
-        gamma_factor(null_prior_total) * gamma_factor(m1)
+    gamma_factors_below = (
+        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
+        * gamma_factor(null_prior_total) * gamma_factor(m1)
     )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3) *
-        gamma_factor(full_prior_total)
+    gamma_factors_above_2 = (
+        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3)
+        * gamma_factor(full_prior_total)
     )
-    gamma_divisors_2 = gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
+    gamma_factors_below_2 = (
+        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
+    )
+    sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
+    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + np.log(gamma_factors / gamma_divisors)
-        + np.log(gamma_factors_2 / gamma_divisors_2)
+        log_likelihood_ratio + null_occam - full_occam + (np.log(gamma_factors_above
+        / gamma_factors_below) + np.log(gamma_factors_above_2 / gamma_factors_below_2))
+        + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
-def _log_bf01_uc_steps(
-    table_position: Real, m1: Real, m2: Real, m3: Real
-) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+def _log_bf01_uc_steps(position: Real, m1: Real, m2: Real, m3: Real) -> tuple[Real, ...]:
+    """The value at zero counts, then each look-up table's step at a position."""
     a0 = 2.0 * m1 + m2
     b0 = m2 + 2.0 * m3
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70)
-        & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70)
-        & (b0 > 1e-70) & (b0 < 1e+70)
+        (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
+        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70)
     )
-    step = np.log(a0 + table_position)
-    step_2 = np.log(b0 + table_position)
+    step = np.log(a0 + position)
+    step_2 = np.log(b0 + position)
     step_3 = (
-        np.log((m1 + m2 + m3 + table_position) / ((a0 + b0 + 2.0 * table_position) * (a0 + b0 +
-        (2.0 * table_position + 1.0))))
+        np.log((m1 + m2 + m3 + position) / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0
+        * position + 1.0))))
     )
-    step_4 = np.log(1.0 / (m1 + table_position))
-    step_5 = np.log(2.0 / (m2 + table_position))
-    step_6 = np.log(1.0 / (m3 + table_position))
+    step_4 = np.log(1.0 / (m1 + position))
+    step_5 = np.log(2.0 / (m2 + position))
+    step_6 = np.log(1.0 / (m3 + position))
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan), where(valid, step_4, np.nan),
@@ -330,33 +355,32 @@ def _log_bf01_jc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     a0 = 2.0 * m1 + m2 - 1.0
     b0 = m2 + 2.0 * m3 - 1.0
     valid = (
-        (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0)
-        & (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0) & (x1 < 1e+70)
-        & (x2 < 1e+70) & (x3 < 1e+70) & (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70)
-        & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70)
-        & (b0 > 1e-70) & (b0 < 1e+70)
+        (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
+        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0) & (m1 < 1e+70)
+        & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
+        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0)
+        & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
+        & (np.floor(x3) == x3) & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
     )
     full_size = x1 + x2 + x3
     full_posterior_p1 = m1 + x1
     full_prior_total = m1 + m2 + m3
     full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 9.0
-    full_scale = 1.0 / total
+    full_posterior_sum = full_posterior_total + 9.0
+    full_scale = 1.0 / full_posterior_sum
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
-    null_count = 2.0 * x1 + x2
-    null_posterior_p = a0 + null_count
+    null_count_p = 2.0 * x1 + x2
+    null_posterior_p = a0 + null_count_p
     null_prior_total = a0 + b0
-    null_count_2 = x2 + 2.0 * x3
-    null_size = null_count + null_count_2
+    null_count_s = x2 + 2.0 * x3
+    null_size = null_count_p + null_count_s
     null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 6.0
-    null_scale = 1.0 / total_2
+    null_posterior_sum = null_posterior_total + 6.0
+    null_scale = 1.0 / null_posterior_sum
     null_p = (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 = m2 + x2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale
-    null_posterior_s = b0 + null_count_2
+    null_posterior_s = b0 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 = m3 + x3
     full_p3 = (full_posterior_p3 + 3.0) * full_scale
@@ -365,79 +389,78 @@ def _log_bf01_jc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
         + log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
         + log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     )
-    total_3 = a0 + 3.0
-    total_4 = null_prior_total + 6.0
-    total_5 = b0 + 3.0
-    total_6 = null_posterior_total + 3.0
-    total_7 = null_prior_total + 3.0
+    null_prior_p = a0 + 3.0
+    null_prior_sum = null_prior_total + 6.0
+    null_prior_s = b0 + 3.0
+    null_posterior_centre = null_posterior_total + 3.0
+    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(a0 - 0.5, total_3, null_p * (total_4 / total_3))
-        + log_ratio(b0 - 0.5, total_5, null_s * (total_4 / total_5))
-        + log_ratio(null_posterior_total - 0.5, total_6, total_2 / total_6)
-        - log_ratio(null_prior_total - 0.5, total_7, total_4 / total_7)
-        + 0.5 * np.log(total_4 * null_scale)
+        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
+        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
+        null_prior_sum / null_prior_centre)
     )
-    total_8 = m1 + 3.0
-    total_9 = full_prior_total + 9.0
-    total_10 = m2 + 3.0
-    total_11 = m3 + 3.0
-    total_12 = full_posterior_total + 3.0
-    total_13 = full_prior_total + 3.0
+    full_prior_p1 = m1 + 3.0
+    full_prior_sum = full_prior_total + 9.0
+    full_prior_p2 = m2 + 3.0
+    full_prior_p3 = m3 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m1 - 0.5, total_8, full_p1 * (total_9 / total_8))
-        + log_ratio(m2 - 0.5, total_10, full_p2 * (total_9 / total_10))
-        + log_ratio(m3 - 0.5, total_11, full_p3 * (total_9 / total_11))
-        + log_ratio(full_posterior_total - 0.5, total_12, total / total_12)
-        - log_ratio(full_prior_total - 0.5, total_13, total_9 / total_13)
-        + np.log(total_9 * full_scale)
+        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
+        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
+        full_prior_sum / full_prior_centre)
     )
-    gamma_factors = (
-        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total) *
-        gamma_factor(full_posterior_p1)
+    gamma_factors_above = (
+        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
+        * gamma_factor(full_posterior_p1)
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s) *
-        gamma_factor(null_prior_total) * gamma_factor(m1)
+    gamma_factors_below = (
+        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
+        * gamma_factor(null_prior_total) * gamma_factor(m1)
     )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3) *
-        gamma_factor(full_prior_total)
+    gamma_factors_above_2 = (
+        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3)
+        * gamma_factor(full_prior_total)
     )
-    gamma_divisors_2 = gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
+    gamma_factors_below_2 = (
+        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
+    )
+    sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
+    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + np.log(gamma_factors / gamma_divisors)
-        + np.log(gamma_factors_2 / gamma_divisors_2)
+        log_likelihood_ratio + null_occam - full_occam + (np.log(gamma_factors_above
+        / gamma_factors_below) + np.log(gamma_factors_above_2 / gamma_factors_below_2))
+        + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
-def _log_bf01_jc_steps(
-    table_position: Real, m1: Real, m2: Real, m3: Real
-) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+def _log_bf01_jc_steps(position: Real, m1: Real, m2: Real, m3: Real) -> tuple[Real, ...]:
+    """The value at zero counts, then each look-up table's step at a position."""
     term = abs(m2)
     a0 = 2.0 * m1 + m2 - 1.0
     b0 = m2 + 2.0 * m3 - 1.0
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0)
-        & (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
+        (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
         & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0) & (m1 < 1e+70)
         & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
         & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70)
     )
-    step = np.log(a0 + table_position)
-    step_2 = np.log(b0 + table_position)
+    step = np.log(a0 + position)
+    step_2 = np.log(b0 + position)
     step_3 = (
-        np.log((m1 + m2 + m3 + table_position) / ((a0 + b0 + 2.0 * table_position) * (a0 + b0 +
-        (2.0 * table_position + 1.0))))
+        np.log((m1 + m2 + m3 + position) / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0
+        * position + 1.0))))
     )
-    step_4 = np.log(1.0 / (m1 + table_position))
-    step_5 = np.log(2.0 / (m2 + table_position))
-    step_6 = np.log(1.0 / (m3 + table_position))
+    step_4 = np.log(1.0 / (m1 + position))
+    step_5 = np.log(2.0 / (m2 + position))
+    step_6 = np.log(1.0 / (m3 + position))
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan), where(valid, step_4, np.nan),
@@ -498,37 +521,36 @@ _LOG_PRIOR_JC = Kernel(_log_prior_jc, 1)
 def _log_bf01_klca(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> Real:
     product = 4.0 * m1 * m3
     K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product +
-        m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
+        + m2 * m3))
     )
     a0 = K * (2.0 * m1 + m2)
     b0 = K * (m2 + 2.0 * m3)
     valid = (
-        (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (x1 < 1e+70)
-        & (x2 < 1e+70) & (x3 < 1e+70) & (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70)
-        & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70)
-        & (b0 > 1e-70) & (b0 < 1e+70)
+        (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
+        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0)
+        & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
+        & (np.floor(x3) == x3) & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
     )
     full_size = x1 + x2 + x3
     full_posterior_p1 = m1 + x1
     full_prior_total = m1 + m2 + m3
     full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 9.0
-    full_scale = 1.0 / total
+    full_posterior_sum = full_posterior_total + 9.0
+    full_scale = 1.0 / full_posterior_sum
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
-    null_count = 2.0 * x1 + x2
-    null_posterior_p = a0 + null_count
+    null_count_p = 2.0 * x1 + x2
+    null_posterior_p = a0 + null_count_p
     null_prior_total = a0 + b0
-    null_count_2 = x2 + 2.0 * x3
-    null_size = null_count + null_count_2
+    null_count_s = x2 + 2.0 * x3
+    null_size = null_count_p + null_count_s
     null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 6.0
-    null_scale = 1.0 / total_2
+    null_posterior_sum = null_posterior_total + 6.0
+    null_scale = 1.0 / null_posterior_sum
     null_p = (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 = m2 + x2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale
-    null_posterior_s = b0 + null_count_2
+    null_posterior_s = b0 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 = m3 + x3
     full_p3 = (full_posterior_p3 + 3.0) * full_scale
@@ -537,81 +559,80 @@ def _log_bf01_klca(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -
         + log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
         + log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     )
-    total_3 = a0 + 3.0
-    total_4 = null_prior_total + 6.0
-    total_5 = b0 + 3.0
-    total_6 = null_posterior_total + 3.0
-    total_7 = null_prior_total + 3.0
+    null_prior_p = a0 + 3.0
+    null_prior_sum = null_prior_total + 6.0
+    null_prior_s = b0 + 3.0
+    null_posterior_centre = null_posterior_total + 3.0
+    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(a0 - 0.5, total_3, null_p * (total_4 / total_3))
-        + log_ratio(b0 - 0.5, total_5, null_s * (total_4 / total_5))
-        + log_ratio(null_posterior_total - 0.5, total_6, total_2 / total_6)
-        - log_ratio(null_prior_total - 0.5, total_7, total_4 / total_7)
-        + 0.5 * np.log(total_4 * null_scale)
+        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
+        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
+        null_prior_sum / null_prior_centre)
     )
-    total_8 = m1 + 3.0
-    total_9 = full_prior_total + 9.0
-    total_10 = m2 + 3.0
-    total_11 = m3 + 3.0
-    total_12 = full_posterior_total + 3.0
-    total_13 = full_prior_total + 3.0
+    full_prior_p1 = m1 + 3.0
+    full_prior_sum = full_prior_total + 9.0
+    full_prior_p2 = m2 + 3.0
+    full_prior_p3 = m3 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m1 - 0.5, total_8, full_p1 * (total_9 / total_8))
-        + log_ratio(m2 - 0.5, total_10, full_p2 * (total_9 / total_10))
-        + log_ratio(m3 - 0.5, total_11, full_p3 * (total_9 / total_11))
-        + log_ratio(full_posterior_total - 0.5, total_12, total / total_12)
-        - log_ratio(full_prior_total - 0.5, total_13, total_9 / total_13)
-        + np.log(total_9 * full_scale)
+        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
+        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
+        full_prior_sum / full_prior_centre)
     )
-    gamma_factors = (
-        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total) *
-        gamma_factor(full_posterior_p1)
+    gamma_factors_above = (
+        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
+        * gamma_factor(full_posterior_p1)
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s) *
-        gamma_factor(null_prior_total) * gamma_factor(m1)
+    gamma_factors_below = (
+        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
+        * gamma_factor(null_prior_total) * gamma_factor(m1)
     )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3) *
-        gamma_factor(full_prior_total)
+    gamma_factors_above_2 = (
+        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3)
+        * gamma_factor(full_prior_total)
     )
-    gamma_divisors_2 = gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
+    gamma_factors_below_2 = (
+        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
+    )
+    sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
+    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + np.log(gamma_factors / gamma_divisors)
-        + np.log(gamma_factors_2 / gamma_divisors_2)
+        log_likelihood_ratio + null_occam - full_occam + (np.log(gamma_factors_above
+        / gamma_factors_below) + np.log(gamma_factors_above_2 / gamma_factors_below_2))
+        + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
-def _log_bf01_klca_steps(
-    table_position: Real, m1: Real, m2: Real, m3: Real
-) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+def _log_bf01_klca_steps(position: Real, m1: Real, m2: Real, m3: Real) -> tuple[Real, ...]:
+    """The value at zero counts, then each look-up table's step at a position."""
     product = 4.0 * m1 * m3
     K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product +
-        m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
+        + m2 * m3))
     )
     a0 = K * (2.0 * m1 + m2)
     b0 = K * (m2 + 2.0 * m3)
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70)
-        & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70)
-        & (b0 > 1e-70) & (b0 < 1e+70)
+        (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
+        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70)
     )
-    step = np.log(a0 + table_position)
-    step_2 = np.log(b0 + table_position)
+    step = np.log(a0 + position)
+    step_2 = np.log(b0 + position)
     step_3 = (
-        np.log((m1 + m2 + m3 + table_position) / ((a0 + b0 + 2.0 * table_position) * (a0 + b0 +
-        (2.0 * table_position + 1.0))))
+        np.log((m1 + m2 + m3 + position) / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0
+        * position + 1.0))))
     )
-    step_4 = np.log(1.0 / (m1 + table_position))
-    step_5 = np.log(2.0 / (m2 + table_position))
-    step_6 = np.log(1.0 / (m3 + table_position))
+    step_4 = np.log(1.0 / (m1 + position))
+    step_5 = np.log(2.0 / (m2 + position))
+    step_6 = np.log(1.0 / (m3 + position))
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan), where(valid, step_4, np.nan),
@@ -635,8 +656,8 @@ def _hyperparameters_klca(m1: Real, m2: Real, m3: Real) -> tuple[Real, ...]:
     valid = (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (m1 < np.inf) & (m2 < np.inf) & (m3 < np.inf)
     product = 4.0 * m1 * m3
     K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product +
-        m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
+        + m2 * m3))
     )
     a0 = K * (2.0 * m1 + m2)
     b0 = K * (m2 + 2.0 * m3)
@@ -654,8 +675,8 @@ def _log_prior_klca(p: Real, m1: Real, m2: Real, m3: Real) -> Real:
     outside = (p < 0.0) | (1.0 - p < 0.0)
     product = 4.0 * m1 * m3
     K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product +
-        m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
+        + m2 * m3))
     )
     a0 = K * (2.0 * m1 + m2)
     b0 = K * (m2 + 2.0 * m3)
@@ -674,31 +695,30 @@ def _log_bf01_given(
     x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real, a: Real, b: Real
 ) -> Real:
     valid = (
-        (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (a > 0.0) & (b > 0.0)
-        & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70) & (m1 < 1e+70) & (m2 < 1e+70)
-        & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
-        & (a > 1e-70) & (b > 1e-70)
+        (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70)
+        & (m2 > 1e-70) & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (x1 >= 0.0)
+        & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
+        & (np.floor(x3) == x3) & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
     )
     full_size = x1 + x2 + x3
     full_posterior_p1 = m1 + x1
     full_prior_total = m1 + m2 + m3
     full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 9.0
-    full_scale = 1.0 / total
+    full_posterior_sum = full_posterior_total + 9.0
+    full_scale = 1.0 / full_posterior_sum
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
-    null_count = 2.0 * x1 + x2
-    null_posterior_p = a + null_count
+    null_count_p = 2.0 * x1 + x2
+    null_posterior_p = a + null_count_p
     null_prior_total = a + b
-    null_count_2 = x2 + 2.0 * x3
-    null_size = null_count + null_count_2
+    null_count_s = x2 + 2.0 * x3
+    null_size = null_count_p + null_count_s
     null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 6.0
-    null_scale = 1.0 / total_2
+    null_posterior_sum = null_posterior_total + 6.0
+    null_scale = 1.0 / null_posterior_sum
     null_p = (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 = m2 + x2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale
-    null_posterior_s = b + null_count_2
+    null_posterior_s = b + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 = m3 + x3
     full_p3 = (full_posterior_p3 + 3.0) * full_scale
@@ -707,74 +727,75 @@ def _log_bf01_given(
         + log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
         + log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     )
-    total_3 = a + 3.0
-    total_4 = null_prior_total + 6.0
-    total_5 = b + 3.0
-    total_6 = null_posterior_total + 3.0
-    total_7 = null_prior_total + 3.0
+    null_prior_p = a + 3.0
+    null_prior_sum = null_prior_total + 6.0
+    null_prior_s = b + 3.0
+    null_posterior_centre = null_posterior_total + 3.0
+    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(a - 0.5, total_3, null_p * (total_4 / total_3))
-        + log_ratio(b - 0.5, total_5, null_s * (total_4 / total_5))
-        + log_ratio(null_posterior_total - 0.5, total_6, total_2 / total_6)
-        - log_ratio(null_prior_total - 0.5, total_7, total_4 / total_7)
-        + 0.5 * np.log(total_4 * null_scale)
+        log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
+        + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
+        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
+        null_prior_sum / null_prior_centre)
     )
-    total_8 = m1 + 3.0
-    total_9 = full_prior_total + 9.0
-    total_10 = m2 + 3.0
-    total_11 = m3 + 3.0
-    total_12 = full_posterior_total + 3.0
-    total_13 = full_prior_total + 3.0
+    full_prior_p1 = m1 + 3.0
+    full_prior_sum = full_prior_total + 9.0
+    full_prior_p2 = m2 + 3.0
+    full_prior_p3 = m3 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m1 - 0.5, total_8, full_p1 * (total_9 / total_8))
-        + log_ratio(m2 - 0.5, total_10, full_p2 * (total_9 / total_10))
-        + log_ratio(m3 - 0.5, total_11, full_p3 * (total_9 / total_11))
-        + log_ratio(full_posterior_total - 0.5, total_12, total / total_12)
-        - log_ratio(full_prior_total - 0.5, total_13, total_9 / total_13)
-        + np.log(total_9 * full_scale)
+        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
+        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
+        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
+        full_prior_sum / full_prior_centre)
     )
-    gamma_factors = (
-        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total) *
-        gamma_factor(full_posterior_p1)
+    gamma_factors_above = (
+        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total)
+        * gamma_factor(full_posterior_p1)
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s) *
-        gamma_factor(null_prior_total) * gamma_factor(m1)
+    gamma_factors_below = (
+        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
+        * gamma_factor(null_prior_total) * gamma_factor(m1)
     )
-    gamma_factors_2 = (
-        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3) *
-        gamma_factor(full_prior_total)
+    gamma_factors_above_2 = (
+        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3)
+        * gamma_factor(full_prior_total)
     )
-    gamma_divisors_2 = gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
+    gamma_factors_below_2 = (
+        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
+    )
+    sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
+    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + np.log(gamma_factors / gamma_divisors)
-        + np.log(gamma_factors_2 / gamma_divisors_2)
+        log_likelihood_ratio + null_occam - full_occam + (np.log(gamma_factors_above
+        / gamma_factors_below) + np.log(gamma_factors_above_2 / gamma_factors_below_2))
+        + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
 def _log_bf01_given_steps(
-    table_position: Real, m1: Real, m2: Real, m3: Real, a: Real, b: Real
+    position: Real, m1: Real, m2: Real, m3: Real, a: Real, b: Real
 ) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+    """The value at zero counts, then each look-up table's step at a position."""
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (a > 0.0) & (b > 0.0) & (m1 < 1e+70)
-        & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70)
-        & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70)
+        (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70)
+        & (m2 > 1e-70) & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70)
     )
-    step = np.log(a + table_position)
-    step_2 = np.log(b + table_position)
+    step = np.log(a + position)
+    step_2 = np.log(b + position)
     step_3 = (
-        np.log((m1 + m2 + m3 + table_position) / ((a + b + 2.0 * table_position) * (a + b + (2.0
-        * table_position + 1.0))))
+        np.log((m1 + m2 + m3 + position) / ((a + b + 2.0 * position) * (a + b + (2.0 * position
+        + 1.0))))
     )
-    step_4 = np.log(1.0 / (m1 + table_position))
-    step_5 = np.log(2.0 / (m2 + table_position))
-    step_6 = np.log(1.0 / (m3 + table_position))
+    step_4 = np.log(1.0 / (m1 + position))
+    step_5 = np.log(2.0 / (m2 + position))
+    step_6 = np.log(1.0 / (m3 + position))
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan), where(valid, step_4, np.nan),

@@ -41,6 +41,11 @@ def log_bf01_uc(
     """The natural log of the Bayes factor for the submodel, by uc.
 
         r ~ Beta(a, b); c1, c2, 1 - c1 - c2 ~ Dirichlet(a1, a2, a3)
+        a = m11 + m12 + m13
+        b = m21 + m22 + m23
+        a1 = m11 + m21
+        a2 = m12 + m22
+        a3 = m13 + m23
         B01 = D(a, b; x11 + x12 + x13, x21 + x22 + x23) * D(a1, a2, a3; x11 + x21, x12 + x22,
             x13 + x23) / D(m11, m12, m13, m21, m22, m23; x11, x12, x13, x21, x22, x23)
 
@@ -56,6 +61,11 @@ def hyperparameters_uc(
     """The hyperparameters of the uc prior: a, b, a1, a2, a3.
 
         r ~ Beta(a, b); c1, c2, 1 - c1 - c2 ~ Dirichlet(a1, a2, a3)
+        a = m11 + m12 + m13
+        b = m21 + m22 + m23
+        a1 = m11 + m21
+        a2 = m12 + m22
+        a3 = m13 + m23
     """
     return _HYPERPARAMETERS_UC.several(m11, m12, m13, m21, m22, m23)
 
@@ -67,6 +77,11 @@ def log_prior_uc(
     """The log density of the uc prior; minus infinity outside its support.
 
         r ~ Beta(a, b); c1, c2, 1 - c1 - c2 ~ Dirichlet(a1, a2, a3)
+        a = m11 + m12 + m13
+        b = m21 + m22 + m23
+        a1 = m11 + m21
+        a2 = m12 + m22
+        a3 = m13 + m23
     """
     return _LOG_PRIOR_UC.one(r, c1, c2, m11, m12, m13, m21, m22, m23)
 
@@ -79,6 +94,11 @@ def log_bf01_jc(
     """The natural log of the Bayes factor for the submodel, by jc.
 
         r ~ Beta(a, b); c1, c2, 1 - c1 - c2 ~ Dirichlet(a1, a2, a3)
+        a = m11 + m12 + m13 - 1
+        b = m21 + m22 + m23 - 1
+        a1 = m11 + m21 - 1/2
+        a2 = m12 + m22 - 1/2
+        a3 = m13 + m23 - 1/2
         B01 = D(a, b; x11 + x12 + x13, x21 + x22 + x23) * D(a1, a2, a3; x11 + x21, x12 + x22,
             x13 + x23) / D(m11, m12, m13, m21, m22, m23; x11, x12, x13, x21, x22, x23)
 
@@ -94,6 +114,11 @@ def hyperparameters_jc(
     """The hyperparameters of the jc prior: a, b, a1, a2, a3.
 
         r ~ Beta(a, b); c1, c2, 1 - c1 - c2 ~ Dirichlet(a1, a2, a3)
+        a = m11 + m12 + m13 - 1
+        b = m21 + m22 + m23 - 1
+        a1 = m11 + m21 - 1/2
+        a2 = m12 + m22 - 1/2
+        a3 = m13 + m23 - 1/2
     """
     return _HYPERPARAMETERS_JC.several(m11, m12, m13, m21, m22, m23)
 
@@ -105,6 +130,11 @@ def log_prior_jc(
     """The log density of the jc prior; minus infinity outside its support.
 
         r ~ Beta(a, b); c1, c2, 1 - c1 - c2 ~ Dirichlet(a1, a2, a3)
+        a = m11 + m12 + m13 - 1
+        b = m21 + m22 + m23 - 1
+        a1 = m11 + m21 - 1/2
+        a2 = m12 + m22 - 1/2
+        a3 = m13 + m23 - 1/2
     """
     return _LOG_PRIOR_JC.one(r, c1, c2, m11, m12, m13, m21, m22, m23)
 
@@ -117,12 +147,17 @@ def log_bf01_klca(
     """The natural log of the Bayes factor for the submodel, by klca.
 
         r ~ Beta(a, b); c1, c2, 1 - c1 - c2 ~ Dirichlet(a1, a2, a3)
+        a = m11 + m12 + m13
+        b = m21 + m22 + m23
+        a1 = m11 + m21
+        a2 = m12 + m22
+        a3 = m13 + m23
         B01 = D(a, b; x11 + x12 + x13, x21 + x22 + x23) * D(a1, a2, a3; x11 + x21, x12 + x22,
             x13 + x23) / D(m11, m12, m13, m21, m22, m23; x11, x12, x13, x21, x22, x23)
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
     """
-    return _LOG_BF01_KLCA.one(x11, x12, x13, x21, x22, x23, m11, m12, m13, m21, m22, m23)
+    return _LOG_BF01_UC.one(x11, x12, x13, x21, x22, x23, m11, m12, m13, m21, m22, m23)
 
 
 def hyperparameters_klca(
@@ -132,8 +167,13 @@ def hyperparameters_klca(
     """The hyperparameters of the klca prior: a, b, a1, a2, a3.
 
         r ~ Beta(a, b); c1, c2, 1 - c1 - c2 ~ Dirichlet(a1, a2, a3)
+        a = m11 + m12 + m13
+        b = m21 + m22 + m23
+        a1 = m11 + m21
+        a2 = m12 + m22
+        a3 = m13 + m23
     """
-    return _HYPERPARAMETERS_KLCA.several(m11, m12, m13, m21, m22, m23)
+    return _HYPERPARAMETERS_UC.several(m11, m12, m13, m21, m22, m23)
 
 
 def log_prior_klca(
@@ -143,8 +183,13 @@ def log_prior_klca(
     """The log density of the klca prior; minus infinity outside its support.
 
         r ~ Beta(a, b); c1, c2, 1 - c1 - c2 ~ Dirichlet(a1, a2, a3)
+        a = m11 + m12 + m13
+        b = m21 + m22 + m23
+        a1 = m11 + m21
+        a2 = m12 + m22
+        a3 = m13 + m23
     """
-    return _LOG_PRIOR_KLCA.one(r, c1, c2, m11, m12, m13, m21, m22, m23)
+    return _LOG_PRIOR_UC.one(r, c1, c2, m11, m12, m13, m21, m22, m23)
 
 
 def log_bf01_klca_exact(
@@ -155,12 +200,17 @@ def log_bf01_klca_exact(
     """The natural log of the Bayes factor for the submodel, by klca-exact.
 
         r ~ Beta(a, b); c1, c2, 1 - c1 - c2 ~ Dirichlet(a1, a2, a3)
+        a = m11 + m12 + m13
+        b = m21 + m22 + m23
+        a1 = m11 + m21
+        a2 = m12 + m22
+        a3 = m13 + m23
         B01 = D(a, b; x11 + x12 + x13, x21 + x22 + x23) * D(a1, a2, a3; x11 + x21, x12 + x22,
             x13 + x23) / D(m11, m12, m13, m21, m22, m23; x11, x12, x13, x21, x22, x23)
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
     """
-    return _LOG_BF01_KLCA_EXACT.one(x11, x12, x13, x21, x22, x23, m11, m12, m13, m21, m22, m23)
+    return _LOG_BF01_UC.one(x11, x12, x13, x21, x22, x23, m11, m12, m13, m21, m22, m23)
 
 
 def hyperparameters_klca_exact(
@@ -170,8 +220,13 @@ def hyperparameters_klca_exact(
     """The hyperparameters of the klca-exact prior: a, b, a1, a2, a3.
 
         r ~ Beta(a, b); c1, c2, 1 - c1 - c2 ~ Dirichlet(a1, a2, a3)
+        a = m11 + m12 + m13
+        b = m21 + m22 + m23
+        a1 = m11 + m21
+        a2 = m12 + m22
+        a3 = m13 + m23
     """
-    return _HYPERPARAMETERS_KLCA_EXACT.several(m11, m12, m13, m21, m22, m23)
+    return _HYPERPARAMETERS_UC.several(m11, m12, m13, m21, m22, m23)
 
 
 def log_prior_klca_exact(
@@ -181,8 +236,13 @@ def log_prior_klca_exact(
     """The log density of the klca-exact prior; minus infinity outside its support.
 
         r ~ Beta(a, b); c1, c2, 1 - c1 - c2 ~ Dirichlet(a1, a2, a3)
+        a = m11 + m12 + m13
+        b = m21 + m22 + m23
+        a1 = m11 + m21
+        a2 = m12 + m22
+        a3 = m13 + m23
     """
-    return _LOG_PRIOR_KLCA_EXACT.one(r, c1, c2, m11, m12, m13, m21, m22, m23)
+    return _LOG_PRIOR_UC.one(r, c1, c2, m11, m12, m13, m21, m22, m23)
 
 
 def log_bf01_predictive(
@@ -193,12 +253,17 @@ def log_bf01_predictive(
     """The natural log of the Bayes factor for the submodel, by predictive.
 
         r ~ Beta(a, b); c1, c2, 1 - c1 - c2 ~ Dirichlet(a1, a2, a3)
+        a = m11 + m12 + m13
+        b = m21 + m22 + m23
+        a1 = m11 + m21
+        a2 = m12 + m22
+        a3 = m13 + m23
         B01 = D(a, b; x11 + x12 + x13, x21 + x22 + x23) * D(a1, a2, a3; x11 + x21, x12 + x22,
             x13 + x23) / D(m11, m12, m13, m21, m22, m23; x11, x12, x13, x21, x22, x23)
 
     D(m; x) = B(m + x) / B(m), where B is the multivariate beta function.
     """
-    return _LOG_BF01_PREDICTIVE.one(x11, x12, x13, x21, x22, x23, m11, m12, m13, m21, m22, m23)
+    return _LOG_BF01_UC.one(x11, x12, x13, x21, x22, x23, m11, m12, m13, m21, m22, m23)
 
 
 def hyperparameters_predictive(
@@ -208,8 +273,13 @@ def hyperparameters_predictive(
     """The hyperparameters of the predictive prior: a, b, a1, a2, a3.
 
         r ~ Beta(a, b); c1, c2, 1 - c1 - c2 ~ Dirichlet(a1, a2, a3)
+        a = m11 + m12 + m13
+        b = m21 + m22 + m23
+        a1 = m11 + m21
+        a2 = m12 + m22
+        a3 = m13 + m23
     """
-    return _HYPERPARAMETERS_PREDICTIVE.several(m11, m12, m13, m21, m22, m23)
+    return _HYPERPARAMETERS_UC.several(m11, m12, m13, m21, m22, m23)
 
 
 def log_prior_predictive(
@@ -219,8 +289,13 @@ def log_prior_predictive(
     """The log density of the predictive prior; minus infinity outside its support.
 
         r ~ Beta(a, b); c1, c2, 1 - c1 - c2 ~ Dirichlet(a1, a2, a3)
+        a = m11 + m12 + m13
+        b = m21 + m22 + m23
+        a1 = m11 + m21
+        a2 = m12 + m22
+        a3 = m13 + m23
     """
-    return _LOG_PRIOR_PREDICTIVE.one(r, c1, c2, m11, m12, m13, m21, m22, m23)
+    return _LOG_PRIOR_UC.one(r, c1, c2, m11, m12, m13, m21, m22, m23)
 
 
 def kl_projection(
@@ -253,63 +328,62 @@ def _log_bf01_uc(
     x11: Real, x12: Real, x13: Real, x21: Real, x22: Real, x23: Real, m11: Real, m12: Real,
     m13: Real, m21: Real, m22: Real, m23: Real
 ) -> Real:
-    part = (
-        (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12)
-        & (x13 >= 0.0) & (np.floor(x13) == x13) & (x21 >= 0.0) & (np.floor(x21) == x21)
-        & (x22 >= 0.0) & (np.floor(x22) == x22) & (x23 >= 0.0) & (np.floor(x23) == x23)
-        & (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
-        & (x11 < 1e+70) & (x12 < 1e+70) & (x13 < 1e+70) & (x21 < 1e+70) & (x22 < 1e+70)
-        & (x23 < 1e+70) & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m21 < 1e+70)
-        & (m22 < 1e+70) & (m23 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70)
-    )
     a = m11 + m12 + m13
     b = m21 + m22 + m23
     a1 = m11 + m21
     a2 = m12 + m22
     a3 = m13 + m23
+    part = (
+        (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m21 < 1e+70) & (m22 < 1e+70)
+        & (m23 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m13 > 1e-70) & (m21 > 1e-70)
+        & (m22 > 1e-70) & (m23 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70)
+        & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70) & (a2 < 1e+70) & (a3 > 1e-70)
+        & (a3 < 1e+70) & (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0)
+        & (np.floor(x12) == x12) & (x13 >= 0.0) & (np.floor(x13) == x13) & (x21 >= 0.0)
+        & (np.floor(x21) == x21) & (x22 >= 0.0) & (np.floor(x22) == x22)
+    )
     part_2 = (
-        (m13 > 1e-70) & (m21 > 1e-70) & (m22 > 1e-70) & (m23 > 1e-70) & (a > 1e-70)
-        & (a < 1e+70) & (b > 1e-70) & (b < 1e+70) & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70)
-        & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70)
+        (x23 >= 0.0) & (np.floor(x23) == x23) & (x11 < 1e+70) & (x12 < 1e+70) & (x13 < 1e+70)
+        & (x21 < 1e+70) & (x22 < 1e+70) & (x23 < 1e+70)
     )
     valid = part & part_2
     full_size = x11 + x12 + x13 + x21 + x22 + x23
     full_posterior_p11 = m11 + x11
     full_prior_total = m11 + m12 + m13 + m21 + m22 + m23
     full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 18.0
-    full_scale = 1.0 / total
+    full_posterior_sum = full_posterior_total + 18.0
+    full_scale = 1.0 / full_posterior_sum
     full_p11 = (full_posterior_p11 + 3.0) * full_scale
-    null_count = x11 + x21
-    null_posterior_c1 = a1 + null_count
+    null_count_c1 = x11 + x21
+    null_posterior_c1 = a1 + null_count_c1
     null_prior_total = a1 + a2 + a3
-    null_count_2 = x12 + x22
-    null_count_3 = x13 + x23
-    null_size = null_count + null_count_2 + null_count_3
+    null_count_c2 = x12 + x22
+    null_count_s = x13 + x23
+    null_size = null_count_c1 + null_count_c2 + null_count_s
     null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 9.0
-    null_scale = 1.0 / total_2
+    null_posterior_sum = null_posterior_total + 9.0
+    null_scale = 1.0 / null_posterior_sum
     null_c1 = (null_posterior_c1 + 3.0) * null_scale
-    null_count_4 = x11 + x12 + x13
-    null_posterior_r = a + null_count_4
+    null_count_r = x11 + x12 + x13
+    null_posterior_r = a + null_count_r
     null_prior_total_2 = a + b
-    null_count_5 = x21 + x22 + x23
-    null_size_2 = null_count_4 + null_count_5
+    null_count_s_2 = x21 + x22 + x23
+    null_size_2 = null_count_r + null_count_s_2
     null_posterior_total_2 = null_prior_total_2 + null_size_2
-    total_3 = null_posterior_total_2 + 6.0
-    null_scale_2 = 1.0 / total_3
+    null_posterior_sum_2 = null_posterior_total_2 + 6.0
+    null_scale_2 = 1.0 / null_posterior_sum_2
     null_r = (null_posterior_r + 3.0) * null_scale_2
     full_posterior_p12 = m12 + x12
     full_p12 = (full_posterior_p12 + 3.0) * full_scale
-    null_posterior_c2 = a2 + null_count_2
+    null_posterior_c2 = a2 + null_count_c2
     null_c2 = (null_posterior_c2 + 3.0) * null_scale
     full_posterior_p13 = m13 + x13
     full_p13 = (full_posterior_p13 + 3.0) * full_scale
-    null_posterior_s = a3 + null_count_3
+    null_posterior_s = a3 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p21 = m21 + x21
     full_p21 = (full_posterior_p21 + 3.0) * full_scale
-    null_posterior_s_2 = b + null_count_5
+    null_posterior_s_2 = b + null_count_s_2
     null_s_2 = (null_posterior_s_2 + 3.0) * null_scale_2
     full_posterior_p22 = m22 + x22
     full_p22 = (full_posterior_p22 + 3.0) * full_scale
@@ -323,122 +397,121 @@ def _log_bf01_uc(
         + log_ratio(x22, full_size * full_p22, null_c2 * null_s_2 / full_p22)
         + log_ratio(x23, full_size * full_p23, null_s_2 * null_s / full_p23)
     )
-    total_4 = a + 3.0
-    total_5 = null_prior_total_2 + 6.0
-    total_6 = b + 3.0
-    total_7 = null_posterior_total_2 + 3.0
-    total_8 = null_prior_total_2 + 3.0
+    null_prior_r = a + 3.0
+    null_prior_sum = null_prior_total_2 + 6.0
+    null_prior_s = b + 3.0
+    null_posterior_centre = null_posterior_total_2 + 3.0
+    null_prior_centre = null_prior_total_2 + 3.0
     null_occam = (
-        log_ratio(a - 0.5, total_4, null_r * (total_5 / total_4))
-        + log_ratio(b - 0.5, total_6, null_s_2 * (total_5 / total_6))
-        + log_ratio(null_posterior_total_2 - 0.5, total_7, total_3 / total_7)
-        - log_ratio(null_prior_total_2 - 0.5, total_8, total_5 / total_8)
-        + 0.5 * np.log(total_5 * null_scale_2)
+        log_ratio(a - 0.5, null_prior_r, null_r * (null_prior_sum / null_prior_r))
+        + log_ratio(b - 0.5, null_prior_s, null_s_2 * (null_prior_sum / null_prior_s))
+        + log_ratio(null_posterior_total_2 - 0.5, null_posterior_centre, null_posterior_sum_2
+        / null_posterior_centre) - log_ratio(null_prior_total_2 - 0.5, null_prior_centre,
+        null_prior_sum / null_prior_centre)
     )
-    total_9 = a1 + 3.0
-    total_10 = null_prior_total + 9.0
-    total_11 = a2 + 3.0
-    total_12 = a3 + 3.0
-    total_13 = null_posterior_total + 3.0
-    total_14 = null_prior_total + 3.0
+    null_prior_c1 = a1 + 3.0
+    null_prior_sum_2 = null_prior_total + 9.0
+    null_prior_c2 = a2 + 3.0
+    null_prior_s_2 = a3 + 3.0
+    null_posterior_centre_2 = null_posterior_total + 3.0
+    null_prior_centre_2 = null_prior_total + 3.0
     null_occam_2 = (
-        log_ratio(a1 - 0.5, total_9, null_c1 * (total_10 / total_9))
-        + log_ratio(a2 - 0.5, total_11, null_c2 * (total_10 / total_11))
-        + log_ratio(a3 - 0.5, total_12, null_s * (total_10 / total_12))
-        + log_ratio(null_posterior_total - 0.5, total_13, total_2 / total_13)
-        - log_ratio(null_prior_total - 0.5, total_14, total_10 / total_14)
-        + np.log(total_10 * null_scale)
+        log_ratio(a1 - 0.5, null_prior_c1, null_c1 * (null_prior_sum_2 / null_prior_c1))
+        + log_ratio(a2 - 0.5, null_prior_c2, null_c2 * (null_prior_sum_2 / null_prior_c2))
+        + log_ratio(a3 - 0.5, null_prior_s_2, null_s * (null_prior_sum_2 / null_prior_s_2))
+        + log_ratio(null_posterior_total - 0.5, null_posterior_centre_2, null_posterior_sum
+        / null_posterior_centre_2) - log_ratio(null_prior_total - 0.5, null_prior_centre_2,
+        null_prior_sum_2 / null_prior_centre_2)
     )
-    total_15 = m11 + 3.0
-    total_16 = full_prior_total + 18.0
-    total_17 = m12 + 3.0
-    total_18 = m13 + 3.0
-    total_19 = m21 + 3.0
-    total_20 = m22 + 3.0
-    total_21 = m23 + 3.0
-    total_22 = full_posterior_total + 3.0
-    total_23 = full_prior_total + 3.0
+    full_prior_p11 = m11 + 3.0
+    full_prior_sum = full_prior_total + 18.0
+    full_prior_p12 = m12 + 3.0
+    full_prior_p13 = m13 + 3.0
+    full_prior_p21 = m21 + 3.0
+    full_prior_p22 = m22 + 3.0
+    full_prior_p23 = m23 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m11 - 0.5, total_15, full_p11 * (total_16 / total_15))
-        + log_ratio(m12 - 0.5, total_17, full_p12 * (total_16 / total_17))
-        + log_ratio(m13 - 0.5, total_18, full_p13 * (total_16 / total_18))
-        + log_ratio(m21 - 0.5, total_19, full_p21 * (total_16 / total_19))
-        + log_ratio(m22 - 0.5, total_20, full_p22 * (total_16 / total_20))
-        + log_ratio(m23 - 0.5, total_21, full_p23 * (total_16 / total_21))
-        + log_ratio(full_posterior_total - 0.5, total_22, total / total_22)
-        - log_ratio(full_prior_total - 0.5, total_23, total_16 / total_23)
-        + 2.5 * np.log(total_16 * full_scale)
+        log_ratio(m11 - 0.5, full_prior_p11, full_p11 * (full_prior_sum / full_prior_p11))
+        + log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_sum / full_prior_p12))
+        + log_ratio(m13 - 0.5, full_prior_p13, full_p13 * (full_prior_sum / full_prior_p13))
+        + log_ratio(m21 - 0.5, full_prior_p21, full_p21 * (full_prior_sum / full_prior_p21))
+        + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_sum / full_prior_p22))
+        + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_sum / full_prior_p23))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
+        full_prior_sum / full_prior_centre) + 2.5 * np.log(full_prior_sum * full_scale)
     )
-    gamma_factors = (
-        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total_2) *
-        gamma_factor(a1)
+    gamma_factors_above = (
+        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total_2)
+        * gamma_factor(a1)
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_r) * gamma_factor(null_posterior_s_2) *
-        gamma_factor(null_prior_total_2) * gamma_factor(null_posterior_c1)
+    gamma_factors_below = (
+        gamma_factor(null_posterior_r) * gamma_factor(null_posterior_s_2)
+        * gamma_factor(null_prior_total_2) * gamma_factor(null_posterior_c1)
     )
-    gamma_factors_2 = (
-        gamma_factor(a2) * gamma_factor(a3) * gamma_factor(null_posterior_total) *
-        gamma_factor(full_posterior_p11)
+    gamma_factors_above_2 = (
+        gamma_factor(a2) * gamma_factor(a3) * gamma_factor(null_posterior_total)
+        * gamma_factor(full_posterior_p11)
     )
-    gamma_divisors_2 = (
-        gamma_factor(null_posterior_c2) * gamma_factor(null_posterior_s) *
-        gamma_factor(null_prior_total) * gamma_factor(m11)
+    gamma_factors_below_2 = (
+        gamma_factor(null_posterior_c2) * gamma_factor(null_posterior_s)
+        * gamma_factor(null_prior_total) * gamma_factor(m11)
     )
-    gamma_factors_3 = (
-        gamma_factor(full_posterior_p12) * gamma_factor(full_posterior_p13) *
-        gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p22)
+    gamma_factors_above_3 = (
+        gamma_factor(full_posterior_p12) * gamma_factor(full_posterior_p13)
+        * gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p22)
     )
-    gamma_divisors_3 = (
+    gamma_factors_below_3 = (
         gamma_factor(m12) * gamma_factor(m13) * gamma_factor(m21) * gamma_factor(m22)
     )
-    gamma_factors_4 = gamma_factor(full_posterior_p23) * gamma_factor(full_prior_total)
-    gamma_divisors_4 = gamma_factor(m23) * gamma_factor(full_posterior_total)
+    gamma_factors_above_4 = gamma_factor(full_posterior_p23) * gamma_factor(full_prior_total)
+    gamma_factors_below_4 = gamma_factor(m23) * gamma_factor(full_posterior_total)
+    sizes_above = null_prior_sum * null_prior_sum_2 * null_prior_sum_2
+    sizes_below = null_posterior_sum_2 * null_posterior_sum * null_posterior_sum
     log_bayes_factor = (
         log_likelihood_ratio + null_occam + null_occam_2 - full_occam
-        + np.log(gamma_factors / gamma_divisors) + np.log(gamma_factors_2 / gamma_divisors_2)
-        + np.log(gamma_factors_3 / gamma_divisors_3)
-        + np.log(gamma_factors_4 / gamma_divisors_4)
+        + (np.log(gamma_factors_above / gamma_factors_below) + np.log(gamma_factors_above_2
+        / gamma_factors_below_2) + np.log(gamma_factors_above_3 / gamma_factors_below_3)
+        + np.log(gamma_factors_above_4 / gamma_factors_below_4))
+        + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
 def _log_bf01_uc_steps(
-    table_position: Real, m11: Real, m12: Real, m13: Real, m21: Real, m22: Real, m23: Real
+    position: Real, m11: Real, m12: Real, m13: Real, m21: Real, m22: Real, m23: Real
 ) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+    """The value at zero counts, then each look-up table's step at a position."""
     a = m11 + m12 + m13
     b = m21 + m22 + m23
     a1 = m11 + m21
     a2 = m12 + m22
     a3 = m13 + m23
     valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
-        & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m21 < 1e+70) & (m22 < 1e+70)
+        (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m21 < 1e+70) & (m22 < 1e+70)
         & (m23 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m13 > 1e-70) & (m21 > 1e-70)
         & (m22 > 1e-70) & (m23 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70)
         & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70) & (a2 < 1e+70) & (a3 > 1e-70)
         & (a3 < 1e+70)
     )
-    step = np.log(a + table_position)
-    step_2 = np.log(b + table_position)
+    step = np.log(a + position)
+    step_2 = np.log(b + position)
     step_3 = (
-        np.log((m11 + m12 + m13 + m21 + m22 + m23 + table_position) / ((a + b + table_position)
-        * (a1 + a2 + a3 + table_position)))
+        np.log((m11 + m12 + m13 + m21 + m22 + m23 + position) / ((a + b + position) * (a1 + a2
+        + a3 + position)))
     )
-    step_4 = np.log(a1 + table_position)
-    step_5 = np.log(a2 + table_position)
-    step_6 = np.log(a3 + table_position)
-    step_7 = np.log(1.0 / (m11 + table_position))
-    step_8 = np.log(1.0 / (m12 + table_position))
-    step_9 = np.log(1.0 / (m13 + table_position))
-    step_10 = np.log(1.0 / (m21 + table_position))
-    step_11 = np.log(1.0 / (m22 + table_position))
-    step_12 = np.log(1.0 / (m23 + table_position))
+    step_4 = np.log(a1 + position)
+    step_5 = np.log(a2 + position)
+    step_6 = np.log(a3 + position)
+    step_7 = np.log(1.0 / (m11 + position))
+    step_8 = np.log(1.0 / (m12 + position))
+    step_9 = np.log(1.0 / (m13 + position))
+    step_10 = np.log(1.0 / (m21 + position))
+    step_11 = np.log(1.0 / (m22 + position))
+    step_12 = np.log(1.0 / (m23 + position))
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan), where(valid, step_4, np.nan),
@@ -535,62 +608,60 @@ def _log_bf01_jc(
     a2 = m12 + m22 - 0.5
     a3 = m13 + m23 - 0.5
     part = (
-        (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12)
-        & (x13 >= 0.0) & (np.floor(x13) == x13) & (x21 >= 0.0) & (np.floor(x21) == x21)
-        & (x22 >= 0.0) & (np.floor(x22) == x22) & (x23 >= 0.0) & (np.floor(x23) == x23)
-        & (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
-        & (8.881784197001252e-16 * (term + term_2 + term_3 + 1.0) < a)
+        (8.881784197001252e-16 * (term + term_2 + term_3 + 1.0) < a)
         & (8.881784197001252e-16 * (term_4 + term_5 + term_6 + 1.0) < b)
         & (8.881784197001252e-16 * (term + term_4 + 0.5) < a1)
         & (8.881784197001252e-16 * (term_2 + term_5 + 0.5) < a2)
-        & (8.881784197001252e-16 * (term_3 + term_6 + 0.5) < a3) & (x11 < 1e+70) & (x12 < 1e+70)
-        & (x13 < 1e+70) & (x21 < 1e+70) & (x22 < 1e+70) & (x23 < 1e+70) & (m11 < 1e+70)
-        & (m12 < 1e+70) & (m13 < 1e+70)
+        & (8.881784197001252e-16 * (term_3 + term_6 + 0.5) < a3) & (m11 < 1e+70) & (m12 < 1e+70)
+        & (m13 < 1e+70) & (m21 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70) & (m11 > 1e-70)
+        & (m12 > 1e-70) & (m13 > 1e-70) & (m21 > 1e-70) & (m22 > 1e-70) & (m23 > 1e-70)
+        & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70) & (a1 > 1e-70) & (a1 < 1e+70)
+        & (a2 > 1e-70) & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70) & (x11 >= 0.0)
+        & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12) & (x13 >= 0.0)
     )
     part_2 = (
-        (m21 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70)
-        & (m13 > 1e-70) & (m21 > 1e-70) & (m22 > 1e-70) & (m23 > 1e-70) & (a > 1e-70)
-        & (a < 1e+70) & (b > 1e-70) & (b < 1e+70) & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70)
-        & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70)
+        (np.floor(x13) == x13) & (x21 >= 0.0) & (np.floor(x21) == x21) & (x22 >= 0.0)
+        & (np.floor(x22) == x22) & (x23 >= 0.0) & (np.floor(x23) == x23) & (x11 < 1e+70)
+        & (x12 < 1e+70) & (x13 < 1e+70) & (x21 < 1e+70) & (x22 < 1e+70) & (x23 < 1e+70)
     )
     valid = part & part_2
     full_size = x11 + x12 + x13 + x21 + x22 + x23
     full_posterior_p11 = m11 + x11
     full_prior_total = m11 + m12 + m13 + m21 + m22 + m23
     full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 18.0
-    full_scale = 1.0 / total
+    full_posterior_sum = full_posterior_total + 18.0
+    full_scale = 1.0 / full_posterior_sum
     full_p11 = (full_posterior_p11 + 3.0) * full_scale
-    null_count = x11 + x21
-    null_posterior_c1 = a1 + null_count
+    null_count_c1 = x11 + x21
+    null_posterior_c1 = a1 + null_count_c1
     null_prior_total = a1 + a2 + a3
-    null_count_2 = x12 + x22
-    null_count_3 = x13 + x23
-    null_size = null_count + null_count_2 + null_count_3
+    null_count_c2 = x12 + x22
+    null_count_s = x13 + x23
+    null_size = null_count_c1 + null_count_c2 + null_count_s
     null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 9.0
-    null_scale = 1.0 / total_2
+    null_posterior_sum = null_posterior_total + 9.0
+    null_scale = 1.0 / null_posterior_sum
     null_c1 = (null_posterior_c1 + 3.0) * null_scale
-    null_count_4 = x11 + x12 + x13
-    null_posterior_r = a + null_count_4
+    null_count_r = x11 + x12 + x13
+    null_posterior_r = a + null_count_r
     null_prior_total_2 = a + b
-    null_count_5 = x21 + x22 + x23
-    null_size_2 = null_count_4 + null_count_5
+    null_count_s_2 = x21 + x22 + x23
+    null_size_2 = null_count_r + null_count_s_2
     null_posterior_total_2 = null_prior_total_2 + null_size_2
-    total_3 = null_posterior_total_2 + 6.0
-    null_scale_2 = 1.0 / total_3
+    null_posterior_sum_2 = null_posterior_total_2 + 6.0
+    null_scale_2 = 1.0 / null_posterior_sum_2
     null_r = (null_posterior_r + 3.0) * null_scale_2
     full_posterior_p12 = m12 + x12
     full_p12 = (full_posterior_p12 + 3.0) * full_scale
-    null_posterior_c2 = a2 + null_count_2
+    null_posterior_c2 = a2 + null_count_c2
     null_c2 = (null_posterior_c2 + 3.0) * null_scale
     full_posterior_p13 = m13 + x13
     full_p13 = (full_posterior_p13 + 3.0) * full_scale
-    null_posterior_s = a3 + null_count_3
+    null_posterior_s = a3 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p21 = m21 + x21
     full_p21 = (full_posterior_p21 + 3.0) * full_scale
-    null_posterior_s_2 = b + null_count_5
+    null_posterior_s_2 = b + null_count_s_2
     null_s_2 = (null_posterior_s_2 + 3.0) * null_scale_2
     full_posterior_p22 = m22 + x22
     full_p22 = (full_posterior_p22 + 3.0) * full_scale
@@ -604,94 +675,94 @@ def _log_bf01_jc(
         + log_ratio(x22, full_size * full_p22, null_c2 * null_s_2 / full_p22)
         + log_ratio(x23, full_size * full_p23, null_s_2 * null_s / full_p23)
     )
-    total_4 = a + 3.0
-    total_5 = null_prior_total_2 + 6.0
-    total_6 = b + 3.0
-    total_7 = null_posterior_total_2 + 3.0
-    total_8 = null_prior_total_2 + 3.0
+    null_prior_r = a + 3.0
+    null_prior_sum = null_prior_total_2 + 6.0
+    null_prior_s = b + 3.0
+    null_posterior_centre = null_posterior_total_2 + 3.0
+    null_prior_centre = null_prior_total_2 + 3.0
     null_occam = (
-        log_ratio(a - 0.5, total_4, null_r * (total_5 / total_4))
-        + log_ratio(b - 0.5, total_6, null_s_2 * (total_5 / total_6))
-        + log_ratio(null_posterior_total_2 - 0.5, total_7, total_3 / total_7)
-        - log_ratio(null_prior_total_2 - 0.5, total_8, total_5 / total_8)
-        + 0.5 * np.log(total_5 * null_scale_2)
+        log_ratio(a - 0.5, null_prior_r, null_r * (null_prior_sum / null_prior_r))
+        + log_ratio(b - 0.5, null_prior_s, null_s_2 * (null_prior_sum / null_prior_s))
+        + log_ratio(null_posterior_total_2 - 0.5, null_posterior_centre, null_posterior_sum_2
+        / null_posterior_centre) - log_ratio(null_prior_total_2 - 0.5, null_prior_centre,
+        null_prior_sum / null_prior_centre)
     )
-    total_9 = a1 + 3.0
-    total_10 = null_prior_total + 9.0
-    total_11 = a2 + 3.0
-    total_12 = a3 + 3.0
-    total_13 = null_posterior_total + 3.0
-    total_14 = null_prior_total + 3.0
+    null_prior_c1 = a1 + 3.0
+    null_prior_sum_2 = null_prior_total + 9.0
+    null_prior_c2 = a2 + 3.0
+    null_prior_s_2 = a3 + 3.0
+    null_posterior_centre_2 = null_posterior_total + 3.0
+    null_prior_centre_2 = null_prior_total + 3.0
     null_occam_2 = (
-        log_ratio(a1 - 0.5, total_9, null_c1 * (total_10 / total_9))
-        + log_ratio(a2 - 0.5, total_11, null_c2 * (total_10 / total_11))
-        + log_ratio(a3 - 0.5, total_12, null_s * (total_10 / total_12))
-        + log_ratio(null_posterior_total - 0.5, total_13, total_2 / total_13)
-        - log_ratio(null_prior_total - 0.5, total_14, total_10 / total_14)
-        + np.log(total_10 * null_scale)
+        log_ratio(a1 - 0.5, null_prior_c1, null_c1 * (null_prior_sum_2 / null_prior_c1))
+        + log_ratio(a2 - 0.5, null_prior_c2, null_c2 * (null_prior_sum_2 / null_prior_c2))
+        + log_ratio(a3 - 0.5, null_prior_s_2, null_s * (null_prior_sum_2 / null_prior_s_2))
+        + log_ratio(null_posterior_total - 0.5, null_posterior_centre_2, null_posterior_sum
+        / null_posterior_centre_2) - log_ratio(null_prior_total - 0.5, null_prior_centre_2,
+        null_prior_sum_2 / null_prior_centre_2)
     )
-    total_15 = m11 + 3.0
-    total_16 = full_prior_total + 18.0
-    total_17 = m12 + 3.0
-    total_18 = m13 + 3.0
-    total_19 = m21 + 3.0
-    total_20 = m22 + 3.0
-    total_21 = m23 + 3.0
-    total_22 = full_posterior_total + 3.0
-    total_23 = full_prior_total + 3.0
+    full_prior_p11 = m11 + 3.0
+    full_prior_sum = full_prior_total + 18.0
+    full_prior_p12 = m12 + 3.0
+    full_prior_p13 = m13 + 3.0
+    full_prior_p21 = m21 + 3.0
+    full_prior_p22 = m22 + 3.0
+    full_prior_p23 = m23 + 3.0
+    full_posterior_centre = full_posterior_total + 3.0
+    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m11 - 0.5, total_15, full_p11 * (total_16 / total_15))
-        + log_ratio(m12 - 0.5, total_17, full_p12 * (total_16 / total_17))
-        + log_ratio(m13 - 0.5, total_18, full_p13 * (total_16 / total_18))
-        + log_ratio(m21 - 0.5, total_19, full_p21 * (total_16 / total_19))
-        + log_ratio(m22 - 0.5, total_20, full_p22 * (total_16 / total_20))
-        + log_ratio(m23 - 0.5, total_21, full_p23 * (total_16 / total_21))
-        + log_ratio(full_posterior_total - 0.5, total_22, total / total_22)
-        - log_ratio(full_prior_total - 0.5, total_23, total_16 / total_23)
-        + 2.5 * np.log(total_16 * full_scale)
+        log_ratio(m11 - 0.5, full_prior_p11, full_p11 * (full_prior_sum / full_prior_p11))
+        + log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_sum / full_prior_p12))
+        + log_ratio(m13 - 0.5, full_prior_p13, full_p13 * (full_prior_sum / full_prior_p13))
+        + log_ratio(m21 - 0.5, full_prior_p21, full_p21 * (full_prior_sum / full_prior_p21))
+        + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_sum / full_prior_p22))
+        + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_sum / full_prior_p23))
+        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
+        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
+        full_prior_sum / full_prior_centre) + 2.5 * np.log(full_prior_sum * full_scale)
     )
-    gamma_factors = (
-        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total_2) *
-        gamma_factor(a1)
+    gamma_factors_above = (
+        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total_2)
+        * gamma_factor(a1)
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_r) * gamma_factor(null_posterior_s_2) *
-        gamma_factor(null_prior_total_2) * gamma_factor(null_posterior_c1)
+    gamma_factors_below = (
+        gamma_factor(null_posterior_r) * gamma_factor(null_posterior_s_2)
+        * gamma_factor(null_prior_total_2) * gamma_factor(null_posterior_c1)
     )
-    gamma_factors_2 = (
-        gamma_factor(a2) * gamma_factor(a3) * gamma_factor(null_posterior_total) *
-        gamma_factor(full_posterior_p11)
+    gamma_factors_above_2 = (
+        gamma_factor(a2) * gamma_factor(a3) * gamma_factor(null_posterior_total)
+        * gamma_factor(full_posterior_p11)
     )
-    gamma_divisors_2 = (
-        gamma_factor(null_posterior_c2) * gamma_factor(null_posterior_s) *
-        gamma_factor(null_prior_total) * gamma_factor(m11)
+    gamma_factors_below_2 = (
+        gamma_factor(null_posterior_c2) * gamma_factor(null_posterior_s)
+        * gamma_factor(null_prior_total) * gamma_factor(m11)
     )
-    gamma_factors_3 = (
-        gamma_factor(full_posterior_p12) * gamma_factor(full_posterior_p13) *
-        gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p22)
+    gamma_factors_above_3 = (
+        gamma_factor(full_posterior_p12) * gamma_factor(full_posterior_p13)
+        * gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p22)
     )
-    gamma_divisors_3 = (
+    gamma_factors_below_3 = (
         gamma_factor(m12) * gamma_factor(m13) * gamma_factor(m21) * gamma_factor(m22)
     )
-    gamma_factors_4 = gamma_factor(full_posterior_p23) * gamma_factor(full_prior_total)
-    gamma_divisors_4 = gamma_factor(m23) * gamma_factor(full_posterior_total)
+    gamma_factors_above_4 = gamma_factor(full_posterior_p23) * gamma_factor(full_prior_total)
+    gamma_factors_below_4 = gamma_factor(m23) * gamma_factor(full_posterior_total)
+    sizes_above = null_prior_sum * null_prior_sum_2 * null_prior_sum_2
+    sizes_below = null_posterior_sum_2 * null_posterior_sum * null_posterior_sum
     log_bayes_factor = (
         log_likelihood_ratio + null_occam + null_occam_2 - full_occam
-        + np.log(gamma_factors / gamma_divisors) + np.log(gamma_factors_2 / gamma_divisors_2)
-        + np.log(gamma_factors_3 / gamma_divisors_3)
-        + np.log(gamma_factors_4 / gamma_divisors_4)
+        + (np.log(gamma_factors_above / gamma_factors_below) + np.log(gamma_factors_above_2
+        / gamma_factors_below_2) + np.log(gamma_factors_above_3 / gamma_factors_below_3)
+        + np.log(gamma_factors_above_4 / gamma_factors_below_4))
+        + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
 def _log_bf01_jc_steps(
-    table_position: Real, m11: Real, m12: Real, m13: Real, m21: Real, m22: Real, m23: Real
+    position: Real, m11: Real, m12: Real, m13: Real, m21: Real, m22: Real, m23: Real
 ) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+    """The value at zero counts, then each look-up table's step at a position."""
     term = abs(m11)
     term_2 = abs(m12)
     term_3 = abs(m13)
@@ -703,9 +774,8 @@ def _log_bf01_jc_steps(
     a1 = m11 + m21 - 0.5
     a2 = m12 + m22 - 0.5
     a3 = m13 + m23 - 0.5
-    part = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
-        & (8.881784197001252e-16 * (term + term_2 + term_3 + 1.0) < a)
+    valid = (
+        (8.881784197001252e-16 * (term + term_2 + term_3 + 1.0) < a)
         & (8.881784197001252e-16 * (term_4 + term_5 + term_6 + 1.0) < b)
         & (8.881784197001252e-16 * (term + term_4 + 0.5) < a1)
         & (8.881784197001252e-16 * (term_2 + term_5 + 0.5) < a2)
@@ -713,25 +783,23 @@ def _log_bf01_jc_steps(
         & (m13 < 1e+70) & (m21 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70) & (m11 > 1e-70)
         & (m12 > 1e-70) & (m13 > 1e-70) & (m21 > 1e-70) & (m22 > 1e-70) & (m23 > 1e-70)
         & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70) & (a1 > 1e-70) & (a1 < 1e+70)
-        & (a2 > 1e-70) & (a2 < 1e+70) & (a3 > 1e-70)
+        & (a2 > 1e-70) & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70)
     )
-    part_2 = a3 < 1e+70
-    valid = part & part_2
-    step = np.log(a + table_position)
-    step_2 = np.log(b + table_position)
+    step = np.log(a + position)
+    step_2 = np.log(b + position)
     step_3 = (
-        np.log((m11 + m12 + m13 + m21 + m22 + m23 + table_position) / ((a + b + table_position)
-        * (a1 + a2 + a3 + table_position)))
+        np.log((m11 + m12 + m13 + m21 + m22 + m23 + position) / ((a + b + position) * (a1 + a2
+        + a3 + position)))
     )
-    step_4 = np.log(a1 + table_position)
-    step_5 = np.log(a2 + table_position)
-    step_6 = np.log(a3 + table_position)
-    step_7 = np.log(1.0 / (m11 + table_position))
-    step_8 = np.log(1.0 / (m12 + table_position))
-    step_9 = np.log(1.0 / (m13 + table_position))
-    step_10 = np.log(1.0 / (m21 + table_position))
-    step_11 = np.log(1.0 / (m22 + table_position))
-    step_12 = np.log(1.0 / (m23 + table_position))
+    step_4 = np.log(a1 + position)
+    step_5 = np.log(a2 + position)
+    step_6 = np.log(a3 + position)
+    step_7 = np.log(1.0 / (m11 + position))
+    step_8 = np.log(1.0 / (m12 + position))
+    step_9 = np.log(1.0 / (m13 + position))
+    step_10 = np.log(1.0 / (m21 + position))
+    step_11 = np.log(1.0 / (m22 + position))
+    step_12 = np.log(1.0 / (m23 + position))
     return (
         where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan), where(valid, step_4, np.nan),
@@ -831,816 +899,6 @@ def _log_prior_jc(
 
 
 _LOG_PRIOR_JC = Kernel(_log_prior_jc, 1)
-
-
-def _log_bf01_klca(
-    x11: Real, x12: Real, x13: Real, x21: Real, x22: Real, x23: Real, m11: Real, m12: Real,
-    m13: Real, m21: Real, m22: Real, m23: Real
-) -> Real:
-    part = (
-        (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12)
-        & (x13 >= 0.0) & (np.floor(x13) == x13) & (x21 >= 0.0) & (np.floor(x21) == x21)
-        & (x22 >= 0.0) & (np.floor(x22) == x22) & (x23 >= 0.0) & (np.floor(x23) == x23)
-        & (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
-        & (x11 < 1e+70) & (x12 < 1e+70) & (x13 < 1e+70) & (x21 < 1e+70) & (x22 < 1e+70)
-        & (x23 < 1e+70) & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m21 < 1e+70)
-        & (m22 < 1e+70) & (m23 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70)
-    )
-    a = m11 + m12 + m13
-    b = m21 + m22 + m23
-    a1 = m11 + m21
-    a2 = m12 + m22
-    a3 = m13 + m23
-    part_2 = (
-        (m13 > 1e-70) & (m21 > 1e-70) & (m22 > 1e-70) & (m23 > 1e-70) & (a > 1e-70)
-        & (a < 1e+70) & (b > 1e-70) & (b < 1e+70) & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70)
-        & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70)
-    )
-    valid = part & part_2
-    full_size = x11 + x12 + x13 + x21 + x22 + x23
-    full_posterior_p11 = m11 + x11
-    full_prior_total = m11 + m12 + m13 + m21 + m22 + m23
-    full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 18.0
-    full_scale = 1.0 / total
-    full_p11 = (full_posterior_p11 + 3.0) * full_scale
-    null_count = x11 + x21
-    null_posterior_c1 = a1 + null_count
-    null_prior_total = a1 + a2 + a3
-    null_count_2 = x12 + x22
-    null_count_3 = x13 + x23
-    null_size = null_count + null_count_2 + null_count_3
-    null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 9.0
-    null_scale = 1.0 / total_2
-    null_c1 = (null_posterior_c1 + 3.0) * null_scale
-    null_count_4 = x11 + x12 + x13
-    null_posterior_r = a + null_count_4
-    null_prior_total_2 = a + b
-    null_count_5 = x21 + x22 + x23
-    null_size_2 = null_count_4 + null_count_5
-    null_posterior_total_2 = null_prior_total_2 + null_size_2
-    total_3 = null_posterior_total_2 + 6.0
-    null_scale_2 = 1.0 / total_3
-    null_r = (null_posterior_r + 3.0) * null_scale_2
-    full_posterior_p12 = m12 + x12
-    full_p12 = (full_posterior_p12 + 3.0) * full_scale
-    null_posterior_c2 = a2 + null_count_2
-    null_c2 = (null_posterior_c2 + 3.0) * null_scale
-    full_posterior_p13 = m13 + x13
-    full_p13 = (full_posterior_p13 + 3.0) * full_scale
-    null_posterior_s = a3 + null_count_3
-    null_s = (null_posterior_s + 3.0) * null_scale
-    full_posterior_p21 = m21 + x21
-    full_p21 = (full_posterior_p21 + 3.0) * full_scale
-    null_posterior_s_2 = b + null_count_5
-    null_s_2 = (null_posterior_s_2 + 3.0) * null_scale_2
-    full_posterior_p22 = m22 + x22
-    full_p22 = (full_posterior_p22 + 3.0) * full_scale
-    full_posterior_p23 = m23 + x23
-    full_p23 = (full_posterior_p23 + 3.0) * full_scale
-    log_likelihood_ratio = (
-        log_ratio(x11, full_size * full_p11, null_c1 * null_r / full_p11)
-        + log_ratio(x12, full_size * full_p12, null_c2 * null_r / full_p12)
-        + log_ratio(x13, full_size * full_p13, null_r * null_s / full_p13)
-        + log_ratio(x21, full_size * full_p21, null_c1 * null_s_2 / full_p21)
-        + log_ratio(x22, full_size * full_p22, null_c2 * null_s_2 / full_p22)
-        + log_ratio(x23, full_size * full_p23, null_s_2 * null_s / full_p23)
-    )
-    total_4 = a + 3.0
-    total_5 = null_prior_total_2 + 6.0
-    total_6 = b + 3.0
-    total_7 = null_posterior_total_2 + 3.0
-    total_8 = null_prior_total_2 + 3.0
-    null_occam = (
-        log_ratio(a - 0.5, total_4, null_r * (total_5 / total_4))
-        + log_ratio(b - 0.5, total_6, null_s_2 * (total_5 / total_6))
-        + log_ratio(null_posterior_total_2 - 0.5, total_7, total_3 / total_7)
-        - log_ratio(null_prior_total_2 - 0.5, total_8, total_5 / total_8)
-        + 0.5 * np.log(total_5 * null_scale_2)
-    )
-    total_9 = a1 + 3.0
-    total_10 = null_prior_total + 9.0
-    total_11 = a2 + 3.0
-    total_12 = a3 + 3.0
-    total_13 = null_posterior_total + 3.0
-    total_14 = null_prior_total + 3.0
-    null_occam_2 = (
-        log_ratio(a1 - 0.5, total_9, null_c1 * (total_10 / total_9))
-        + log_ratio(a2 - 0.5, total_11, null_c2 * (total_10 / total_11))
-        + log_ratio(a3 - 0.5, total_12, null_s * (total_10 / total_12))
-        + log_ratio(null_posterior_total - 0.5, total_13, total_2 / total_13)
-        - log_ratio(null_prior_total - 0.5, total_14, total_10 / total_14)
-        + np.log(total_10 * null_scale)
-    )
-    total_15 = m11 + 3.0
-    total_16 = full_prior_total + 18.0
-    total_17 = m12 + 3.0
-    total_18 = m13 + 3.0
-    total_19 = m21 + 3.0
-    total_20 = m22 + 3.0
-    total_21 = m23 + 3.0
-    total_22 = full_posterior_total + 3.0
-    total_23 = full_prior_total + 3.0
-    full_occam = (
-        log_ratio(m11 - 0.5, total_15, full_p11 * (total_16 / total_15))
-        + log_ratio(m12 - 0.5, total_17, full_p12 * (total_16 / total_17))
-        + log_ratio(m13 - 0.5, total_18, full_p13 * (total_16 / total_18))
-        + log_ratio(m21 - 0.5, total_19, full_p21 * (total_16 / total_19))
-        + log_ratio(m22 - 0.5, total_20, full_p22 * (total_16 / total_20))
-        + log_ratio(m23 - 0.5, total_21, full_p23 * (total_16 / total_21))
-        + log_ratio(full_posterior_total - 0.5, total_22, total / total_22)
-        - log_ratio(full_prior_total - 0.5, total_23, total_16 / total_23)
-        + 2.5 * np.log(total_16 * full_scale)
-    )
-    gamma_factors = (
-        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total_2) *
-        gamma_factor(a1)
-    )
-    gamma_divisors = (
-        gamma_factor(null_posterior_r) * gamma_factor(null_posterior_s_2) *
-        gamma_factor(null_prior_total_2) * gamma_factor(null_posterior_c1)
-    )
-    gamma_factors_2 = (
-        gamma_factor(a2) * gamma_factor(a3) * gamma_factor(null_posterior_total) *
-        gamma_factor(full_posterior_p11)
-    )
-    gamma_divisors_2 = (
-        gamma_factor(null_posterior_c2) * gamma_factor(null_posterior_s) *
-        gamma_factor(null_prior_total) * gamma_factor(m11)
-    )
-    gamma_factors_3 = (
-        gamma_factor(full_posterior_p12) * gamma_factor(full_posterior_p13) *
-        gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p22)
-    )
-    gamma_divisors_3 = (
-        gamma_factor(m12) * gamma_factor(m13) * gamma_factor(m21) * gamma_factor(m22)
-    )
-    gamma_factors_4 = gamma_factor(full_posterior_p23) * gamma_factor(full_prior_total)
-    gamma_divisors_4 = gamma_factor(m23) * gamma_factor(full_posterior_total)
-    log_bayes_factor = (
-        log_likelihood_ratio + null_occam + null_occam_2 - full_occam
-        + np.log(gamma_factors / gamma_divisors) + np.log(gamma_factors_2 / gamma_divisors_2)
-        + np.log(gamma_factors_3 / gamma_divisors_3)
-        + np.log(gamma_factors_4 / gamma_divisors_4)
-    )
-    value = where(full_size == 0.0, 0.0, log_bayes_factor)
-    return where(valid, value, np.nan)
-
-
-def _log_bf01_klca_steps(
-    table_position: Real, m11: Real, m12: Real, m13: Real, m21: Real, m22: Real, m23: Real
-) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    a = m11 + m12 + m13
-    b = m21 + m22 + m23
-    a1 = m11 + m21
-    a2 = m12 + m22
-    a3 = m13 + m23
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
-        & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m21 < 1e+70) & (m22 < 1e+70)
-        & (m23 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m13 > 1e-70) & (m21 > 1e-70)
-        & (m22 > 1e-70) & (m23 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70)
-        & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70) & (a2 < 1e+70) & (a3 > 1e-70)
-        & (a3 < 1e+70)
-    )
-    step = np.log(a + table_position)
-    step_2 = np.log(b + table_position)
-    step_3 = (
-        np.log((m11 + m12 + m13 + m21 + m22 + m23 + table_position) / ((a + b + table_position)
-        * (a1 + a2 + a3 + table_position)))
-    )
-    step_4 = np.log(a1 + table_position)
-    step_5 = np.log(a2 + table_position)
-    step_6 = np.log(a3 + table_position)
-    step_7 = np.log(1.0 / (m11 + table_position))
-    step_8 = np.log(1.0 / (m12 + table_position))
-    step_9 = np.log(1.0 / (m13 + table_position))
-    step_10 = np.log(1.0 / (m21 + table_position))
-    step_11 = np.log(1.0 / (m22 + table_position))
-    step_12 = np.log(1.0 / (m23 + table_position))
-    return (
-        where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
-        where(valid, step_3, np.nan), where(valid, step_4, np.nan),
-        where(valid, step_5, np.nan), where(valid, step_6, np.nan),
-        where(valid, step_7, np.nan), where(valid, step_8, np.nan),
-        where(valid, step_9, np.nan), where(valid, step_10, np.nan),
-        where(valid, step_11, np.nan), where(valid, step_12, np.nan)
-    )
-
-
-def _log_bf01_klca_indices(
-    x11: Whole, x12: Whole, x13: Whole, x21: Whole, x22: Whole, x23: Whole
-) -> tuple[Whole, ...]:
-    """The row's index into each look-up table."""
-    return (
-        x11 + x12 + x13, x21 + x22 + x23, x11 + x12 + x13 + x21 + x22 + x23, x11 + x21,
-        x12 + x22, x13 + x23, x11, x12, x13, x21, x22, x23
-    )
-
-
-_LOG_BF01_KLCA_TABLES = Tables(
-    Kernel(_log_bf01_klca_steps, 13), _log_bf01_klca_indices, shared=[6, 7, 8, 9, 10, 11],
-    counts=[0, 1, 2, 3, 4, 5], depth=6
-)
-_LOG_BF01_KLCA = Kernel(_log_bf01_klca, 1, tables=_LOG_BF01_KLCA_TABLES)
-
-
-def _hyperparameters_klca(
-    m11: Real, m12: Real, m13: Real, m21: Real, m22: Real, m23: Real
-) -> tuple[Real, ...]:
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
-        & (m11 < np.inf) & (m12 < np.inf) & (m13 < np.inf) & (m21 < np.inf) & (m22 < np.inf)
-        & (m23 < np.inf)
-    )
-    a = m11 + m12 + m13
-    b = m21 + m22 + m23
-    a1 = m11 + m21
-    a2 = m12 + m22
-    a3 = m13 + m23
-    return (
-        where(valid, a, np.nan), where(valid, b, np.nan), where(valid, a1, np.nan),
-        where(valid, a2, np.nan), where(valid, a3, np.nan)
-    )
-
-
-_HYPERPARAMETERS_KLCA = Kernel(_hyperparameters_klca, 5)
-
-
-def _log_prior_klca(
-    r: Real, c1: Real, c2: Real, m11: Real, m12: Real, m13: Real, m21: Real, m22: Real,
-    m23: Real
-) -> Real:
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
-        & (abs(r) < np.inf) & (abs(c1) < np.inf) & (abs(c2) < np.inf) & (m11 < np.inf)
-        & (m12 < np.inf) & (m13 < np.inf) & (m21 < np.inf) & (m22 < np.inf) & (m23 < np.inf)
-    )
-    outside = (
-        (r < 0.0) | (1.0 - r < 0.0) | (c1 < 0.0) | (1.0 - c1 < 0.0) | (c2 < 0.0)
-        | (1.0 - c1 - c2 < 0.0)
-    )
-    a = m11 + m12 + m13
-    a1 = m11 + m21
-    a2 = m12 + m22
-    a3 = m13 + m23
-    b = m21 + m22 + m23
-    log_density = (
-        times_log(a - 1.0, np.log(r)) + times_log(a1 - 1.0, np.log(c1))
-        + times_log(a2 - 1.0, np.log(c2)) + times_log(a3 - 1.0, np.log1p(-c1 - c2))
-        + times_log(b - 1.0, np.log1p(-r)) + log_gamma(a + b) + log_gamma(a1 + a2 + a3)
-        - log_gamma(a) - log_gamma(a1) - log_gamma(a2) - log_gamma(a3) - log_gamma(b)
-    )
-    value = where(outside, -np.inf, log_density)
-    return where(valid, value, np.nan)
-
-
-_LOG_PRIOR_KLCA = Kernel(_log_prior_klca, 1)
-
-
-def _log_bf01_klca_exact(
-    x11: Real, x12: Real, x13: Real, x21: Real, x22: Real, x23: Real, m11: Real, m12: Real,
-    m13: Real, m21: Real, m22: Real, m23: Real
-) -> Real:
-    part = (
-        (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12)
-        & (x13 >= 0.0) & (np.floor(x13) == x13) & (x21 >= 0.0) & (np.floor(x21) == x21)
-        & (x22 >= 0.0) & (np.floor(x22) == x22) & (x23 >= 0.0) & (np.floor(x23) == x23)
-        & (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
-        & (x11 < 1e+70) & (x12 < 1e+70) & (x13 < 1e+70) & (x21 < 1e+70) & (x22 < 1e+70)
-        & (x23 < 1e+70) & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m21 < 1e+70)
-        & (m22 < 1e+70) & (m23 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70)
-    )
-    a = m11 + m12 + m13
-    b = m21 + m22 + m23
-    a1 = m11 + m21
-    a2 = m12 + m22
-    a3 = m13 + m23
-    part_2 = (
-        (m13 > 1e-70) & (m21 > 1e-70) & (m22 > 1e-70) & (m23 > 1e-70) & (a > 1e-70)
-        & (a < 1e+70) & (b > 1e-70) & (b < 1e+70) & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70)
-        & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70)
-    )
-    valid = part & part_2
-    full_size = x11 + x12 + x13 + x21 + x22 + x23
-    full_posterior_p11 = m11 + x11
-    full_prior_total = m11 + m12 + m13 + m21 + m22 + m23
-    full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 18.0
-    full_scale = 1.0 / total
-    full_p11 = (full_posterior_p11 + 3.0) * full_scale
-    null_count = x11 + x21
-    null_posterior_c1 = a1 + null_count
-    null_prior_total = a1 + a2 + a3
-    null_count_2 = x12 + x22
-    null_count_3 = x13 + x23
-    null_size = null_count + null_count_2 + null_count_3
-    null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 9.0
-    null_scale = 1.0 / total_2
-    null_c1 = (null_posterior_c1 + 3.0) * null_scale
-    null_count_4 = x11 + x12 + x13
-    null_posterior_r = a + null_count_4
-    null_prior_total_2 = a + b
-    null_count_5 = x21 + x22 + x23
-    null_size_2 = null_count_4 + null_count_5
-    null_posterior_total_2 = null_prior_total_2 + null_size_2
-    total_3 = null_posterior_total_2 + 6.0
-    null_scale_2 = 1.0 / total_3
-    null_r = (null_posterior_r + 3.0) * null_scale_2
-    full_posterior_p12 = m12 + x12
-    full_p12 = (full_posterior_p12 + 3.0) * full_scale
-    null_posterior_c2 = a2 + null_count_2
-    null_c2 = (null_posterior_c2 + 3.0) * null_scale
-    full_posterior_p13 = m13 + x13
-    full_p13 = (full_posterior_p13 + 3.0) * full_scale
-    null_posterior_s = a3 + null_count_3
-    null_s = (null_posterior_s + 3.0) * null_scale
-    full_posterior_p21 = m21 + x21
-    full_p21 = (full_posterior_p21 + 3.0) * full_scale
-    null_posterior_s_2 = b + null_count_5
-    null_s_2 = (null_posterior_s_2 + 3.0) * null_scale_2
-    full_posterior_p22 = m22 + x22
-    full_p22 = (full_posterior_p22 + 3.0) * full_scale
-    full_posterior_p23 = m23 + x23
-    full_p23 = (full_posterior_p23 + 3.0) * full_scale
-    log_likelihood_ratio = (
-        log_ratio(x11, full_size * full_p11, null_c1 * null_r / full_p11)
-        + log_ratio(x12, full_size * full_p12, null_c2 * null_r / full_p12)
-        + log_ratio(x13, full_size * full_p13, null_r * null_s / full_p13)
-        + log_ratio(x21, full_size * full_p21, null_c1 * null_s_2 / full_p21)
-        + log_ratio(x22, full_size * full_p22, null_c2 * null_s_2 / full_p22)
-        + log_ratio(x23, full_size * full_p23, null_s_2 * null_s / full_p23)
-    )
-    total_4 = a + 3.0
-    total_5 = null_prior_total_2 + 6.0
-    total_6 = b + 3.0
-    total_7 = null_posterior_total_2 + 3.0
-    total_8 = null_prior_total_2 + 3.0
-    null_occam = (
-        log_ratio(a - 0.5, total_4, null_r * (total_5 / total_4))
-        + log_ratio(b - 0.5, total_6, null_s_2 * (total_5 / total_6))
-        + log_ratio(null_posterior_total_2 - 0.5, total_7, total_3 / total_7)
-        - log_ratio(null_prior_total_2 - 0.5, total_8, total_5 / total_8)
-        + 0.5 * np.log(total_5 * null_scale_2)
-    )
-    total_9 = a1 + 3.0
-    total_10 = null_prior_total + 9.0
-    total_11 = a2 + 3.0
-    total_12 = a3 + 3.0
-    total_13 = null_posterior_total + 3.0
-    total_14 = null_prior_total + 3.0
-    null_occam_2 = (
-        log_ratio(a1 - 0.5, total_9, null_c1 * (total_10 / total_9))
-        + log_ratio(a2 - 0.5, total_11, null_c2 * (total_10 / total_11))
-        + log_ratio(a3 - 0.5, total_12, null_s * (total_10 / total_12))
-        + log_ratio(null_posterior_total - 0.5, total_13, total_2 / total_13)
-        - log_ratio(null_prior_total - 0.5, total_14, total_10 / total_14)
-        + np.log(total_10 * null_scale)
-    )
-    total_15 = m11 + 3.0
-    total_16 = full_prior_total + 18.0
-    total_17 = m12 + 3.0
-    total_18 = m13 + 3.0
-    total_19 = m21 + 3.0
-    total_20 = m22 + 3.0
-    total_21 = m23 + 3.0
-    total_22 = full_posterior_total + 3.0
-    total_23 = full_prior_total + 3.0
-    full_occam = (
-        log_ratio(m11 - 0.5, total_15, full_p11 * (total_16 / total_15))
-        + log_ratio(m12 - 0.5, total_17, full_p12 * (total_16 / total_17))
-        + log_ratio(m13 - 0.5, total_18, full_p13 * (total_16 / total_18))
-        + log_ratio(m21 - 0.5, total_19, full_p21 * (total_16 / total_19))
-        + log_ratio(m22 - 0.5, total_20, full_p22 * (total_16 / total_20))
-        + log_ratio(m23 - 0.5, total_21, full_p23 * (total_16 / total_21))
-        + log_ratio(full_posterior_total - 0.5, total_22, total / total_22)
-        - log_ratio(full_prior_total - 0.5, total_23, total_16 / total_23)
-        + 2.5 * np.log(total_16 * full_scale)
-    )
-    gamma_factors = (
-        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total_2) *
-        gamma_factor(a1)
-    )
-    gamma_divisors = (
-        gamma_factor(null_posterior_r) * gamma_factor(null_posterior_s_2) *
-        gamma_factor(null_prior_total_2) * gamma_factor(null_posterior_c1)
-    )
-    gamma_factors_2 = (
-        gamma_factor(a2) * gamma_factor(a3) * gamma_factor(null_posterior_total) *
-        gamma_factor(full_posterior_p11)
-    )
-    gamma_divisors_2 = (
-        gamma_factor(null_posterior_c2) * gamma_factor(null_posterior_s) *
-        gamma_factor(null_prior_total) * gamma_factor(m11)
-    )
-    gamma_factors_3 = (
-        gamma_factor(full_posterior_p12) * gamma_factor(full_posterior_p13) *
-        gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p22)
-    )
-    gamma_divisors_3 = (
-        gamma_factor(m12) * gamma_factor(m13) * gamma_factor(m21) * gamma_factor(m22)
-    )
-    gamma_factors_4 = gamma_factor(full_posterior_p23) * gamma_factor(full_prior_total)
-    gamma_divisors_4 = gamma_factor(m23) * gamma_factor(full_posterior_total)
-    log_bayes_factor = (
-        log_likelihood_ratio + null_occam + null_occam_2 - full_occam
-        + np.log(gamma_factors / gamma_divisors) + np.log(gamma_factors_2 / gamma_divisors_2)
-        + np.log(gamma_factors_3 / gamma_divisors_3)
-        + np.log(gamma_factors_4 / gamma_divisors_4)
-    )
-    value = where(full_size == 0.0, 0.0, log_bayes_factor)
-    return where(valid, value, np.nan)
-
-
-def _log_bf01_klca_exact_steps(
-    table_position: Real, m11: Real, m12: Real, m13: Real, m21: Real, m22: Real, m23: Real
-) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    a = m11 + m12 + m13
-    b = m21 + m22 + m23
-    a1 = m11 + m21
-    a2 = m12 + m22
-    a3 = m13 + m23
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
-        & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m21 < 1e+70) & (m22 < 1e+70)
-        & (m23 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m13 > 1e-70) & (m21 > 1e-70)
-        & (m22 > 1e-70) & (m23 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70)
-        & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70) & (a2 < 1e+70) & (a3 > 1e-70)
-        & (a3 < 1e+70)
-    )
-    step = np.log(a + table_position)
-    step_2 = np.log(b + table_position)
-    step_3 = (
-        np.log((m11 + m12 + m13 + m21 + m22 + m23 + table_position) / ((a + b + table_position)
-        * (a1 + a2 + a3 + table_position)))
-    )
-    step_4 = np.log(a1 + table_position)
-    step_5 = np.log(a2 + table_position)
-    step_6 = np.log(a3 + table_position)
-    step_7 = np.log(1.0 / (m11 + table_position))
-    step_8 = np.log(1.0 / (m12 + table_position))
-    step_9 = np.log(1.0 / (m13 + table_position))
-    step_10 = np.log(1.0 / (m21 + table_position))
-    step_11 = np.log(1.0 / (m22 + table_position))
-    step_12 = np.log(1.0 / (m23 + table_position))
-    return (
-        where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
-        where(valid, step_3, np.nan), where(valid, step_4, np.nan),
-        where(valid, step_5, np.nan), where(valid, step_6, np.nan),
-        where(valid, step_7, np.nan), where(valid, step_8, np.nan),
-        where(valid, step_9, np.nan), where(valid, step_10, np.nan),
-        where(valid, step_11, np.nan), where(valid, step_12, np.nan)
-    )
-
-
-def _log_bf01_klca_exact_indices(
-    x11: Whole, x12: Whole, x13: Whole, x21: Whole, x22: Whole, x23: Whole
-) -> tuple[Whole, ...]:
-    """The row's index into each look-up table."""
-    return (
-        x11 + x12 + x13, x21 + x22 + x23, x11 + x12 + x13 + x21 + x22 + x23, x11 + x21,
-        x12 + x22, x13 + x23, x11, x12, x13, x21, x22, x23
-    )
-
-
-_LOG_BF01_KLCA_EXACT_TABLES = Tables(
-    Kernel(_log_bf01_klca_exact_steps, 13), _log_bf01_klca_exact_indices,
-    shared=[6, 7, 8, 9, 10, 11], counts=[0, 1, 2, 3, 4, 5], depth=6
-)
-_LOG_BF01_KLCA_EXACT = Kernel(_log_bf01_klca_exact, 1, tables=_LOG_BF01_KLCA_EXACT_TABLES)
-
-
-def _hyperparameters_klca_exact(
-    m11: Real, m12: Real, m13: Real, m21: Real, m22: Real, m23: Real
-) -> tuple[Real, ...]:
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
-        & (m11 < np.inf) & (m12 < np.inf) & (m13 < np.inf) & (m21 < np.inf) & (m22 < np.inf)
-        & (m23 < np.inf)
-    )
-    a = m11 + m12 + m13
-    b = m21 + m22 + m23
-    a1 = m11 + m21
-    a2 = m12 + m22
-    a3 = m13 + m23
-    return (
-        where(valid, a, np.nan), where(valid, b, np.nan), where(valid, a1, np.nan),
-        where(valid, a2, np.nan), where(valid, a3, np.nan)
-    )
-
-
-_HYPERPARAMETERS_KLCA_EXACT = Kernel(_hyperparameters_klca_exact, 5)
-
-
-def _log_prior_klca_exact(
-    r: Real, c1: Real, c2: Real, m11: Real, m12: Real, m13: Real, m21: Real, m22: Real,
-    m23: Real
-) -> Real:
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
-        & (abs(r) < np.inf) & (abs(c1) < np.inf) & (abs(c2) < np.inf) & (m11 < np.inf)
-        & (m12 < np.inf) & (m13 < np.inf) & (m21 < np.inf) & (m22 < np.inf) & (m23 < np.inf)
-    )
-    outside = (
-        (r < 0.0) | (1.0 - r < 0.0) | (c1 < 0.0) | (1.0 - c1 < 0.0) | (c2 < 0.0)
-        | (1.0 - c1 - c2 < 0.0)
-    )
-    a = m11 + m12 + m13
-    a1 = m11 + m21
-    a2 = m12 + m22
-    a3 = m13 + m23
-    b = m21 + m22 + m23
-    log_density = (
-        times_log(a - 1.0, np.log(r)) + times_log(a1 - 1.0, np.log(c1))
-        + times_log(a2 - 1.0, np.log(c2)) + times_log(a3 - 1.0, np.log1p(-c1 - c2))
-        + times_log(b - 1.0, np.log1p(-r)) + log_gamma(a + b) + log_gamma(a1 + a2 + a3)
-        - log_gamma(a) - log_gamma(a1) - log_gamma(a2) - log_gamma(a3) - log_gamma(b)
-    )
-    value = where(outside, -np.inf, log_density)
-    return where(valid, value, np.nan)
-
-
-_LOG_PRIOR_KLCA_EXACT = Kernel(_log_prior_klca_exact, 1)
-
-
-def _log_bf01_predictive(
-    x11: Real, x12: Real, x13: Real, x21: Real, x22: Real, x23: Real, m11: Real, m12: Real,
-    m13: Real, m21: Real, m22: Real, m23: Real
-) -> Real:
-    part = (
-        (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12)
-        & (x13 >= 0.0) & (np.floor(x13) == x13) & (x21 >= 0.0) & (np.floor(x21) == x21)
-        & (x22 >= 0.0) & (np.floor(x22) == x22) & (x23 >= 0.0) & (np.floor(x23) == x23)
-        & (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
-        & (x11 < 1e+70) & (x12 < 1e+70) & (x13 < 1e+70) & (x21 < 1e+70) & (x22 < 1e+70)
-        & (x23 < 1e+70) & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m21 < 1e+70)
-        & (m22 < 1e+70) & (m23 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70)
-    )
-    a = m11 + m12 + m13
-    b = m21 + m22 + m23
-    a1 = m11 + m21
-    a2 = m12 + m22
-    a3 = m13 + m23
-    part_2 = (
-        (m13 > 1e-70) & (m21 > 1e-70) & (m22 > 1e-70) & (m23 > 1e-70) & (a > 1e-70)
-        & (a < 1e+70) & (b > 1e-70) & (b < 1e+70) & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70)
-        & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70)
-    )
-    valid = part & part_2
-    full_size = x11 + x12 + x13 + x21 + x22 + x23
-    full_posterior_p11 = m11 + x11
-    full_prior_total = m11 + m12 + m13 + m21 + m22 + m23
-    full_posterior_total = full_prior_total + full_size
-    total = full_posterior_total + 18.0
-    full_scale = 1.0 / total
-    full_p11 = (full_posterior_p11 + 3.0) * full_scale
-    null_count = x11 + x21
-    null_posterior_c1 = a1 + null_count
-    null_prior_total = a1 + a2 + a3
-    null_count_2 = x12 + x22
-    null_count_3 = x13 + x23
-    null_size = null_count + null_count_2 + null_count_3
-    null_posterior_total = null_prior_total + null_size
-    total_2 = null_posterior_total + 9.0
-    null_scale = 1.0 / total_2
-    null_c1 = (null_posterior_c1 + 3.0) * null_scale
-    null_count_4 = x11 + x12 + x13
-    null_posterior_r = a + null_count_4
-    null_prior_total_2 = a + b
-    null_count_5 = x21 + x22 + x23
-    null_size_2 = null_count_4 + null_count_5
-    null_posterior_total_2 = null_prior_total_2 + null_size_2
-    total_3 = null_posterior_total_2 + 6.0
-    null_scale_2 = 1.0 / total_3
-    null_r = (null_posterior_r + 3.0) * null_scale_2
-    full_posterior_p12 = m12 + x12
-    full_p12 = (full_posterior_p12 + 3.0) * full_scale
-    null_posterior_c2 = a2 + null_count_2
-    null_c2 = (null_posterior_c2 + 3.0) * null_scale
-    full_posterior_p13 = m13 + x13
-    full_p13 = (full_posterior_p13 + 3.0) * full_scale
-    null_posterior_s = a3 + null_count_3
-    null_s = (null_posterior_s + 3.0) * null_scale
-    full_posterior_p21 = m21 + x21
-    full_p21 = (full_posterior_p21 + 3.0) * full_scale
-    null_posterior_s_2 = b + null_count_5
-    null_s_2 = (null_posterior_s_2 + 3.0) * null_scale_2
-    full_posterior_p22 = m22 + x22
-    full_p22 = (full_posterior_p22 + 3.0) * full_scale
-    full_posterior_p23 = m23 + x23
-    full_p23 = (full_posterior_p23 + 3.0) * full_scale
-    log_likelihood_ratio = (
-        log_ratio(x11, full_size * full_p11, null_c1 * null_r / full_p11)
-        + log_ratio(x12, full_size * full_p12, null_c2 * null_r / full_p12)
-        + log_ratio(x13, full_size * full_p13, null_r * null_s / full_p13)
-        + log_ratio(x21, full_size * full_p21, null_c1 * null_s_2 / full_p21)
-        + log_ratio(x22, full_size * full_p22, null_c2 * null_s_2 / full_p22)
-        + log_ratio(x23, full_size * full_p23, null_s_2 * null_s / full_p23)
-    )
-    total_4 = a + 3.0
-    total_5 = null_prior_total_2 + 6.0
-    total_6 = b + 3.0
-    total_7 = null_posterior_total_2 + 3.0
-    total_8 = null_prior_total_2 + 3.0
-    null_occam = (
-        log_ratio(a - 0.5, total_4, null_r * (total_5 / total_4))
-        + log_ratio(b - 0.5, total_6, null_s_2 * (total_5 / total_6))
-        + log_ratio(null_posterior_total_2 - 0.5, total_7, total_3 / total_7)
-        - log_ratio(null_prior_total_2 - 0.5, total_8, total_5 / total_8)
-        + 0.5 * np.log(total_5 * null_scale_2)
-    )
-    total_9 = a1 + 3.0
-    total_10 = null_prior_total + 9.0
-    total_11 = a2 + 3.0
-    total_12 = a3 + 3.0
-    total_13 = null_posterior_total + 3.0
-    total_14 = null_prior_total + 3.0
-    null_occam_2 = (
-        log_ratio(a1 - 0.5, total_9, null_c1 * (total_10 / total_9))
-        + log_ratio(a2 - 0.5, total_11, null_c2 * (total_10 / total_11))
-        + log_ratio(a3 - 0.5, total_12, null_s * (total_10 / total_12))
-        + log_ratio(null_posterior_total - 0.5, total_13, total_2 / total_13)
-        - log_ratio(null_prior_total - 0.5, total_14, total_10 / total_14)
-        + np.log(total_10 * null_scale)
-    )
-    total_15 = m11 + 3.0
-    total_16 = full_prior_total + 18.0
-    total_17 = m12 + 3.0
-    total_18 = m13 + 3.0
-    total_19 = m21 + 3.0
-    total_20 = m22 + 3.0
-    total_21 = m23 + 3.0
-    total_22 = full_posterior_total + 3.0
-    total_23 = full_prior_total + 3.0
-    full_occam = (
-        log_ratio(m11 - 0.5, total_15, full_p11 * (total_16 / total_15))
-        + log_ratio(m12 - 0.5, total_17, full_p12 * (total_16 / total_17))
-        + log_ratio(m13 - 0.5, total_18, full_p13 * (total_16 / total_18))
-        + log_ratio(m21 - 0.5, total_19, full_p21 * (total_16 / total_19))
-        + log_ratio(m22 - 0.5, total_20, full_p22 * (total_16 / total_20))
-        + log_ratio(m23 - 0.5, total_21, full_p23 * (total_16 / total_21))
-        + log_ratio(full_posterior_total - 0.5, total_22, total / total_22)
-        - log_ratio(full_prior_total - 0.5, total_23, total_16 / total_23)
-        + 2.5 * np.log(total_16 * full_scale)
-    )
-    gamma_factors = (
-        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total_2) *
-        gamma_factor(a1)
-    )
-    gamma_divisors = (
-        gamma_factor(null_posterior_r) * gamma_factor(null_posterior_s_2) *
-        gamma_factor(null_prior_total_2) * gamma_factor(null_posterior_c1)
-    )
-    gamma_factors_2 = (
-        gamma_factor(a2) * gamma_factor(a3) * gamma_factor(null_posterior_total) *
-        gamma_factor(full_posterior_p11)
-    )
-    gamma_divisors_2 = (
-        gamma_factor(null_posterior_c2) * gamma_factor(null_posterior_s) *
-        gamma_factor(null_prior_total) * gamma_factor(m11)
-    )
-    gamma_factors_3 = (
-        gamma_factor(full_posterior_p12) * gamma_factor(full_posterior_p13) *
-        gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p22)
-    )
-    gamma_divisors_3 = (
-        gamma_factor(m12) * gamma_factor(m13) * gamma_factor(m21) * gamma_factor(m22)
-    )
-    gamma_factors_4 = gamma_factor(full_posterior_p23) * gamma_factor(full_prior_total)
-    gamma_divisors_4 = gamma_factor(m23) * gamma_factor(full_posterior_total)
-    log_bayes_factor = (
-        log_likelihood_ratio + null_occam + null_occam_2 - full_occam
-        + np.log(gamma_factors / gamma_divisors) + np.log(gamma_factors_2 / gamma_divisors_2)
-        + np.log(gamma_factors_3 / gamma_divisors_3)
-        + np.log(gamma_factors_4 / gamma_divisors_4)
-    )
-    value = where(full_size == 0.0, 0.0, log_bayes_factor)
-    return where(valid, value, np.nan)
-
-
-def _log_bf01_predictive_steps(
-    table_position: Real, m11: Real, m12: Real, m13: Real, m21: Real, m22: Real, m23: Real
-) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    a = m11 + m12 + m13
-    b = m21 + m22 + m23
-    a1 = m11 + m21
-    a2 = m12 + m22
-    a3 = m13 + m23
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
-        & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m21 < 1e+70) & (m22 < 1e+70)
-        & (m23 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m13 > 1e-70) & (m21 > 1e-70)
-        & (m22 > 1e-70) & (m23 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70)
-        & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70) & (a2 < 1e+70) & (a3 > 1e-70)
-        & (a3 < 1e+70)
-    )
-    step = np.log(a + table_position)
-    step_2 = np.log(b + table_position)
-    step_3 = (
-        np.log((m11 + m12 + m13 + m21 + m22 + m23 + table_position) / ((a + b + table_position)
-        * (a1 + a2 + a3 + table_position)))
-    )
-    step_4 = np.log(a1 + table_position)
-    step_5 = np.log(a2 + table_position)
-    step_6 = np.log(a3 + table_position)
-    step_7 = np.log(1.0 / (m11 + table_position))
-    step_8 = np.log(1.0 / (m12 + table_position))
-    step_9 = np.log(1.0 / (m13 + table_position))
-    step_10 = np.log(1.0 / (m21 + table_position))
-    step_11 = np.log(1.0 / (m22 + table_position))
-    step_12 = np.log(1.0 / (m23 + table_position))
-    return (
-        where(valid, 0.0, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
-        where(valid, step_3, np.nan), where(valid, step_4, np.nan),
-        where(valid, step_5, np.nan), where(valid, step_6, np.nan),
-        where(valid, step_7, np.nan), where(valid, step_8, np.nan),
-        where(valid, step_9, np.nan), where(valid, step_10, np.nan),
-        where(valid, step_11, np.nan), where(valid, step_12, np.nan)
-    )
-
-
-def _log_bf01_predictive_indices(
-    x11: Whole, x12: Whole, x13: Whole, x21: Whole, x22: Whole, x23: Whole
-) -> tuple[Whole, ...]:
-    """The row's index into each look-up table."""
-    return (
-        x11 + x12 + x13, x21 + x22 + x23, x11 + x12 + x13 + x21 + x22 + x23, x11 + x21,
-        x12 + x22, x13 + x23, x11, x12, x13, x21, x22, x23
-    )
-
-
-_LOG_BF01_PREDICTIVE_TABLES = Tables(
-    Kernel(_log_bf01_predictive_steps, 13), _log_bf01_predictive_indices,
-    shared=[6, 7, 8, 9, 10, 11], counts=[0, 1, 2, 3, 4, 5], depth=6
-)
-_LOG_BF01_PREDICTIVE = Kernel(_log_bf01_predictive, 1, tables=_LOG_BF01_PREDICTIVE_TABLES)
-
-
-def _hyperparameters_predictive(
-    m11: Real, m12: Real, m13: Real, m21: Real, m22: Real, m23: Real
-) -> tuple[Real, ...]:
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
-        & (m11 < np.inf) & (m12 < np.inf) & (m13 < np.inf) & (m21 < np.inf) & (m22 < np.inf)
-        & (m23 < np.inf)
-    )
-    a = m11 + m12 + m13
-    b = m21 + m22 + m23
-    a1 = m11 + m21
-    a2 = m12 + m22
-    a3 = m13 + m23
-    return (
-        where(valid, a, np.nan), where(valid, b, np.nan), where(valid, a1, np.nan),
-        where(valid, a2, np.nan), where(valid, a3, np.nan)
-    )
-
-
-_HYPERPARAMETERS_PREDICTIVE = Kernel(_hyperparameters_predictive, 5)
-
-
-def _log_prior_predictive(
-    r: Real, c1: Real, c2: Real, m11: Real, m12: Real, m13: Real, m21: Real, m22: Real,
-    m23: Real
-) -> Real:
-    valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
-        & (abs(r) < np.inf) & (abs(c1) < np.inf) & (abs(c2) < np.inf) & (m11 < np.inf)
-        & (m12 < np.inf) & (m13 < np.inf) & (m21 < np.inf) & (m22 < np.inf) & (m23 < np.inf)
-    )
-    outside = (
-        (r < 0.0) | (1.0 - r < 0.0) | (c1 < 0.0) | (1.0 - c1 < 0.0) | (c2 < 0.0)
-        | (1.0 - c1 - c2 < 0.0)
-    )
-    a = m11 + m12 + m13
-    a1 = m11 + m21
-    a2 = m12 + m22
-    a3 = m13 + m23
-    b = m21 + m22 + m23
-    log_density = (
-        times_log(a - 1.0, np.log(r)) + times_log(a1 - 1.0, np.log(c1))
-        + times_log(a2 - 1.0, np.log(c2)) + times_log(a3 - 1.0, np.log1p(-c1 - c2))
-        + times_log(b - 1.0, np.log1p(-r)) + log_gamma(a + b) + log_gamma(a1 + a2 + a3)
-        - log_gamma(a) - log_gamma(a1) - log_gamma(a2) - log_gamma(a3) - log_gamma(b)
-    )
-    value = where(outside, -np.inf, log_density)
-    return where(valid, value, np.nan)
-
-
-_LOG_PRIOR_PREDICTIVE = Kernel(_log_prior_predictive, 1)
 
 
 def _kl_projection(

@@ -30,6 +30,10 @@ def log_bf01_uc(
     """The natural log of the Bayes factor for the submodel, by uc.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (v11 + v22 - 2*v12)/(v11*v22 - v12**2)
+        mean = m1/(precision*v11) + (1 - v12/v11)*(m2 - m1*v12/v11)/(precision*(v22 -
+            v12**2/v11))
+        variance = 1/precision
         B01 = (ratio of normal marginal densities)
     """
     return _LOG_BF01_UC.one(x1, x2, s11, s12, s22, m1, m2, v11, v12, v22)
@@ -41,6 +45,10 @@ def hyperparameters_uc(
     """The hyperparameters of the uc prior: mean, variance.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (v11 + v22 - 2*v12)/(v11*v22 - v12**2)
+        mean = m1/(precision*v11) + (1 - v12/v11)*(m2 - m1*v12/v11)/(precision*(v22 -
+            v12**2/v11))
+        variance = 1/precision
     """
     return _HYPERPARAMETERS_UC.several(m1, m2, v11, v12, v22)
 
@@ -52,6 +60,10 @@ def log_prior_uc(
     """The log density of the uc prior; minus infinity outside its support.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (v11 + v22 - 2*v12)/(v11*v22 - v12**2)
+        mean = m1/(precision*v11) + (1 - v12/v11)*(m2 - m1*v12/v11)/(precision*(v22 -
+            v12**2/v11))
+        variance = 1/precision
     """
     return _LOG_PRIOR_UC.one(mu, m1, m2, v11, v12, v22)
 
@@ -63,9 +75,13 @@ def log_bf01_jc(
     """The natural log of the Bayes factor for the submodel, by jc.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (v11 + v22 - 2*v12)/(v11*v22 - v12**2)
+        mean = m1/(precision*v11) + (1 - v12/v11)*(m2 - m1*v12/v11)/(precision*(v22 -
+            v12**2/v11))
+        variance = 1/precision
         B01 = (ratio of normal marginal densities)
     """
-    return _LOG_BF01_JC.one(x1, x2, s11, s12, s22, m1, m2, v11, v12, v22)
+    return _LOG_BF01_UC.one(x1, x2, s11, s12, s22, m1, m2, v11, v12, v22)
 
 
 def hyperparameters_jc(
@@ -74,8 +90,12 @@ def hyperparameters_jc(
     """The hyperparameters of the jc prior: mean, variance.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (v11 + v22 - 2*v12)/(v11*v22 - v12**2)
+        mean = m1/(precision*v11) + (1 - v12/v11)*(m2 - m1*v12/v11)/(precision*(v22 -
+            v12**2/v11))
+        variance = 1/precision
     """
-    return _HYPERPARAMETERS_JC.several(m1, m2, v11, v12, v22)
+    return _HYPERPARAMETERS_UC.several(m1, m2, v11, v12, v22)
 
 
 def log_prior_jc(
@@ -85,8 +105,12 @@ def log_prior_jc(
     """The log density of the jc prior; minus infinity outside its support.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (v11 + v22 - 2*v12)/(v11*v22 - v12**2)
+        mean = m1/(precision*v11) + (1 - v12/v11)*(m2 - m1*v12/v11)/(precision*(v22 -
+            v12**2/v11))
+        variance = 1/precision
     """
-    return _LOG_PRIOR_JC.one(mu, m1, m2, v11, v12, v22)
+    return _LOG_PRIOR_UC.one(mu, m1, m2, v11, v12, v22)
 
 
 def log_bf01_kl(
@@ -96,6 +120,11 @@ def log_bf01_kl(
     """The natural log of the Bayes factor for the submodel, by kl.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
+        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
+        mean = m1*w1 + m2*w2
+        variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
         B01 = (ratio of normal marginal densities)
     """
     return _LOG_BF01_KL.one(x1, x2, s11, s12, s22, m1, m2, v11, v12, v22)
@@ -108,6 +137,11 @@ def hyperparameters_kl(
     """The hyperparameters of the kl prior: mean, variance.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
+        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
+        mean = m1*w1 + m2*w2
+        variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
     """
     return _HYPERPARAMETERS_KL.several(s11, s12, s22, m1, m2, v11, v12, v22)
 
@@ -119,6 +153,11 @@ def log_prior_kl(
     """The log density of the kl prior; minus infinity outside its support.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
+        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
+        mean = m1*w1 + m2*w2
+        variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
     """
     return _LOG_PRIOR_KL.one(mu, s11, s12, s22, m1, m2, v11, v12, v22)
 
@@ -130,9 +169,14 @@ def log_bf01_klca(
     """The natural log of the Bayes factor for the submodel, by klca.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
+        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
+        mean = m1*w1 + m2*w2
+        variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
         B01 = (ratio of normal marginal densities)
     """
-    return _LOG_BF01_KLCA.one(x1, x2, s11, s12, s22, m1, m2, v11, v12, v22)
+    return _LOG_BF01_KL.one(x1, x2, s11, s12, s22, m1, m2, v11, v12, v22)
 
 
 def hyperparameters_klca(
@@ -142,8 +186,13 @@ def hyperparameters_klca(
     """The hyperparameters of the klca prior: mean, variance.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
+        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
+        mean = m1*w1 + m2*w2
+        variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
     """
-    return _HYPERPARAMETERS_KLCA.several(s11, s12, s22, m1, m2, v11, v12, v22)
+    return _HYPERPARAMETERS_KL.several(s11, s12, s22, m1, m2, v11, v12, v22)
 
 
 def log_prior_klca(
@@ -153,8 +202,13 @@ def log_prior_klca(
     """The log density of the klca prior; minus infinity outside its support.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
+        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
+        mean = m1*w1 + m2*w2
+        variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
     """
-    return _LOG_PRIOR_KLCA.one(mu, s11, s12, s22, m1, m2, v11, v12, v22)
+    return _LOG_PRIOR_KL.one(mu, s11, s12, s22, m1, m2, v11, v12, v22)
 
 
 def log_bf01_klca_exact(
@@ -164,9 +218,14 @@ def log_bf01_klca_exact(
     """The natural log of the Bayes factor for the submodel, by klca-exact.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
+        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
+        mean = m1*w1 + m2*w2
+        variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
         B01 = (ratio of normal marginal densities)
     """
-    return _LOG_BF01_KLCA_EXACT.one(x1, x2, s11, s12, s22, m1, m2, v11, v12, v22)
+    return _LOG_BF01_KL.one(x1, x2, s11, s12, s22, m1, m2, v11, v12, v22)
 
 
 def hyperparameters_klca_exact(
@@ -176,8 +235,13 @@ def hyperparameters_klca_exact(
     """The hyperparameters of the klca-exact prior: mean, variance.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
+        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
+        mean = m1*w1 + m2*w2
+        variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
     """
-    return _HYPERPARAMETERS_KLCA_EXACT.several(s11, s12, s22, m1, m2, v11, v12, v22)
+    return _HYPERPARAMETERS_KL.several(s11, s12, s22, m1, m2, v11, v12, v22)
 
 
 def log_prior_klca_exact(
@@ -187,8 +251,13 @@ def log_prior_klca_exact(
     """The log density of the klca-exact prior; minus infinity outside its support.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
+        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
+        mean = m1*w1 + m2*w2
+        variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
     """
-    return _LOG_PRIOR_KLCA_EXACT.one(mu, s11, s12, s22, m1, m2, v11, v12, v22)
+    return _LOG_PRIOR_KL.one(mu, s11, s12, s22, m1, m2, v11, v12, v22)
 
 
 def log_bf01_delta(
@@ -198,9 +267,14 @@ def log_bf01_delta(
     """The natural log of the Bayes factor for the submodel, by delta.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
+        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
+        mean = m1*w1 + m2*w2
+        variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
         B01 = (ratio of normal marginal densities)
     """
-    return _LOG_BF01_DELTA.one(x1, x2, s11, s12, s22, m1, m2, v11, v12, v22)
+    return _LOG_BF01_KL.one(x1, x2, s11, s12, s22, m1, m2, v11, v12, v22)
 
 
 def hyperparameters_delta(
@@ -210,8 +284,13 @@ def hyperparameters_delta(
     """The hyperparameters of the delta prior: mean, variance.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
+        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
+        mean = m1*w1 + m2*w2
+        variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
     """
-    return _HYPERPARAMETERS_DELTA.several(s11, s12, s22, m1, m2, v11, v12, v22)
+    return _HYPERPARAMETERS_KL.several(s11, s12, s22, m1, m2, v11, v12, v22)
 
 
 def log_prior_delta(
@@ -221,8 +300,13 @@ def log_prior_delta(
     """The log density of the delta prior; minus infinity outside its support.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
+        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
+        mean = m1*w1 + m2*w2
+        variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
     """
-    return _LOG_PRIOR_DELTA.one(mu, s11, s12, s22, m1, m2, v11, v12, v22)
+    return _LOG_PRIOR_KL.one(mu, s11, s12, s22, m1, m2, v11, v12, v22)
 
 
 def log_bf01_predictive(
@@ -232,9 +316,14 @@ def log_bf01_predictive(
     """The natural log of the Bayes factor for the submodel, by predictive.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
+        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
+        mean = m1*w1 + m2*w2
+        variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
         B01 = (ratio of normal marginal densities)
     """
-    return _LOG_BF01_PREDICTIVE.one(x1, x2, s11, s12, s22, m1, m2, v11, v12, v22)
+    return _LOG_BF01_KL.one(x1, x2, s11, s12, s22, m1, m2, v11, v12, v22)
 
 
 def hyperparameters_predictive(
@@ -244,8 +333,13 @@ def hyperparameters_predictive(
     """The hyperparameters of the predictive prior: mean, variance.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
+        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
+        mean = m1*w1 + m2*w2
+        variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
     """
-    return _HYPERPARAMETERS_PREDICTIVE.several(s11, s12, s22, m1, m2, v11, v12, v22)
+    return _HYPERPARAMETERS_KL.several(s11, s12, s22, m1, m2, v11, v12, v22)
 
 
 def log_prior_predictive(
@@ -255,8 +349,13 @@ def log_prior_predictive(
     """The log density of the predictive prior; minus infinity outside its support.
 
         mu ~ Normal(mean, sqrt(variance))
+        precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
+        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
+        mean = m1*w1 + m2*w2
+        variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
     """
-    return _LOG_PRIOR_PREDICTIVE.one(mu, s11, s12, s22, m1, m2, v11, v12, v22)
+    return _LOG_PRIOR_KL.one(mu, s11, s12, s22, m1, m2, v11, v12, v22)
 
 
 def kl_projection(
@@ -264,10 +363,7 @@ def kl_projection(
 ) -> tuple[Result, ...]:
     """The KL projection onto the submodel: mu.
 
-        mu1*(1/(s11*((1 - s12/s11)**2/(s22 - s12**2/s11) + 1/s11)) - s12*(1 -
-            s12/s11)/(s11*(s22 - s12**2/s11)*((1 - s12/s11)**2/(s22 - s12**2/s11) + 1/s11))) +
-            mu2*(1 - s12/s11)/((s22 - s12**2/s11)*((1 - s12/s11)**2/(s22 - s12**2/s11) +
-            1/s11))
+        (mu1*s22 + mu2*s11 - mu1*s12 - mu2*s12)/(s11 + s22 - 2*s12)
     """
     return _KL_PROJECTION.several(mu1, mu2, s11, s12, s22)
 
@@ -291,54 +387,58 @@ def _log_bf01_uc(
     x1: Real, x2: Real, s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real,
     v12: Real, v22: Real
 ) -> Real:
-    product = s12 * s12
-    product_2 = v12 * v12
+    product = v12 * v12
+    total = v11 * v22 - product
+    product_2 = s12 * s12
+    total_2 = s11 * s22 - product_2
     valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
-        & (v11 * v22 - product_2 > 0.0) & (abs(x1) < 1e+70) & (abs(x2) < 1e+70) & (s11 < 1e+70)
-        & (abs(s12) < 1e+70) & (s22 < 1e+70) & (abs(m1) < 1e+70) & (abs(m2) < 1e+70)
-        & (v11 < 1e+70) & (abs(v12) < 1e+70) & (v22 < 1e+70)
+        (v11 > 0.0) & (v22 > 0.0) & (total > 0.0) & (abs(m1) < 1e+70) & (abs(m2) < 1e+70)
+        & (v11 < 1e+70) & (abs(v12) < 1e+70) & (v22 < 1e+70) & (s11 > 0.0) & (s22 > 0.0)
+        & (total_2 > 0.0) & (abs(x1) < 1e+70) & (abs(x2) < 1e+70) & (s11 < 1e+70)
+        & (abs(s12) < 1e+70) & (s22 < 1e+70)
     )
-    residual2 = x1 - m1
+    residual1_0 = x1 - m1
     negated = -s12 * x1 / s11
-    residual3 = x2 + m1 * s12 / s11 - m2 + negated
-    total = s22 - product / s11
-    product_3 = s11 * total
-    total_2 = v22 - product_2 / v11
-    precision3 = -s12 / product_3 - v12 / (v11 * total_2)
-    quotient = 1.0 / s11
-    quotient_2 = 1.0 / v11
-    precision2 = (
-        quotient + quotient_2 + product / (s11 * s11 * total)
-        + product_2 / (v11 * v11 * total_2)
+    residual2_0 = x2 + m1 * s12 / s11 - m2 + negated
+    total_3 = s22 - product_2 / s11
+    product_3 = s11 * total_3
+    total_4 = v22 - product / v11
+    precision12 = -s12 / product_3 - v12 / (v11 * total_4)
+    precision11 = (
+        (s11 * s22 * v22 + s22 * v11 * v22 - v22 * product_2 - s22 * product) / (total_2
+        * total)
     )
-    c = precision3 / precision2
-    precision4 = 1.0 / total + 1.0 / total_2
-    c0 = precision4 - c * precision3
-    c3 = -c / c0
-    c2 = 1.0 / precision2 + c * c / c0
-    shift0 = residual3 * (c3 / total - c2 * s12 / product_3) + c2 * residual2 / s11
-    base = residual2 - shift0
-    shift2 = residual3 * (1.0 / (c0 * total) - c3 * s12 / product_3) + c3 * residual2 / s11
-    base_2 = residual3 + s12 * shift0 / s11 - shift2
-    product_4 = 2.0 * total
-    base_3 = shift0 * v12 / v11 - shift2
-    base_4 = 1.0 - v12 / v11
-    precision = quotient_2 + base_4 * base_4 / total_2
-    mean = m1 / (precision * v11) + base_4 * (m2 - m1 * v12 / v11) / (precision * total_2)
-    residual = x1 - mean
+    c = precision12 / precision11
+    precision22 = 1.0 / total_3 + 1.0 / total_4
+    c0 = precision22 - c * precision12
+    c2 = -c / c0
+    c1 = 1.0 / precision11 + c * c / c0
+    shift1 = residual2_0 * (c2 / total_3 - c1 * s12 / product_3) + c1 * residual1_0 / s11
+    base = residual1_0 - shift1
+    shift2 = (
+        residual2_0 * (1.0 / (c0 * total_3) - c2 * s12 / product_3) + c2 * residual1_0 / s11
+    )
+    base_2 = residual2_0 + s12 * shift1 / s11 - shift2
+    product_4 = 2.0 * total_3
+    base_3 = shift1 * v12 / v11 - shift2
+    precision = (v11 + v22 - 2.0 * v12) / total
+    mean = (
+        m1 / (precision * v11)
+        + (1.0 - v12 / v11) * (m2 - m1 * v12 / v11) / (precision * total_4)
+    )
+    residual1 = x1 - mean
     variance = 1.0 / precision
-    base_5 = 1.0 - s12 / s11
-    precision0 = quotient + 1.0 / variance + base_5 * base_5 / total
-    residual0 = x2 - mean * base_5 + negated
-    shift = residual / (precision0 * s11) + residual0 * base_5 / (precision0 * total)
-    base_6 = residual - shift
-    base_7 = residual0 - shift * base_5
+    base_4 = 1.0 - s12 / s11
+    precision0 = 1.0 / s11 + 1.0 / variance + base_4 * base_4 / total_3
+    residual2 = x2 - mean * base_4 + negated
+    shift = residual1 / (precision0 * s11) + residual2 * base_4 / (precision0 * total_3)
+    base_5 = residual1 - shift
+    base_6 = residual2 - shift * base_4
     value = (
-        base * base / (2.0 * s11) + shift0 * shift0 / (2.0 * v11) + base_2 * base_2 / product_4
-        + base_3 * base_3 / (2.0 * total_2) + np.log(c0 * total_2) / 2.0
-        + np.log(precision2 * v11) / 2.0 - base_6 * base_6 / (2.0 * s11)
-        - shift * shift / (2.0 * variance) - base_7 * base_7 / product_4
+        base * base / (2.0 * s11) + shift1 * shift1 / (2.0 * v11) + base_2 * base_2 / product_4
+        + base_3 * base_3 / (2.0 * total_4) + np.log(c0 * total_4) / 2.0
+        + np.log(precision11 * v11) / 2.0 - base_5 * base_5 / (2.0 * s11)
+        - shift * shift / (2.0 * variance) - base_6 * base_6 / product_4
         - np.log(precision0 * variance) / 2.0
     )
     return where(valid, value, np.nan)
@@ -351,14 +451,16 @@ def _hyperparameters_uc(
     m1: Real, m2: Real, v11: Real, v12: Real, v22: Real
 ) -> tuple[Real, ...]:
     product = v12 * v12
+    total = v11 * v22 - product
     valid = (
-        (v11 > 0.0) & (v22 > 0.0) & (v11 * v22 - product > 0.0) & (abs(m1) < np.inf)
-        & (abs(m2) < np.inf) & (v11 < np.inf) & (abs(v12) < np.inf) & (v22 < np.inf)
+        (v11 > 0.0) & (v22 > 0.0) & (total > 0.0) & (abs(m1) < np.inf) & (abs(m2) < np.inf)
+        & (v11 < np.inf) & (abs(v12) < np.inf) & (v22 < np.inf)
     )
-    base = 1.0 - v12 / v11
-    total = v22 - product / v11
-    precision = 1.0 / v11 + base * base / total
-    mean = m1 / (precision * v11) + base * (m2 - m1 * v12 / v11) / (precision * total)
+    precision = (v11 + v22 - 2.0 * v12) / total
+    mean = (
+        m1 / (precision * v11)
+        + (1.0 - v12 / v11) * (m2 - m1 * v12 / v11) / (precision * (v22 - product / v11))
+    )
     variance = 1.0 / precision
     return (where(valid, mean, np.nan), where(valid, variance, np.nan))
 
@@ -368,19 +470,20 @@ _HYPERPARAMETERS_UC = Kernel(_hyperparameters_uc, 2)
 
 def _log_prior_uc(mu: Real, m1: Real, m2: Real, v11: Real, v12: Real, v22: Real) -> Real:
     product = v12 * v12
+    total = v11 * v22 - product
     valid = (
-        (v11 > 0.0) & (v22 > 0.0) & (v11 * v22 - product > 0.0) & (abs(mu) < np.inf)
-        & (abs(m1) < np.inf) & (abs(m2) < np.inf) & (v11 < np.inf) & (abs(v12) < np.inf)
-        & (v22 < np.inf)
+        (v11 > 0.0) & (v22 > 0.0) & (total > 0.0) & (abs(mu) < np.inf) & (abs(m1) < np.inf)
+        & (abs(m2) < np.inf) & (v11 < np.inf) & (abs(v12) < np.inf) & (v22 < np.inf)
     )
-    base = 1.0 - v12 / v11
-    total = v22 - product / v11
-    precision = 1.0 / v11 + base * base / total
-    mean = m1 / (precision * v11) + base * (m2 - m1 * v12 / v11) / (precision * total)
-    base_2 = mu - mean
+    precision = (v11 + v22 - 2.0 * v12) / total
+    mean = (
+        m1 / (precision * v11)
+        + (1.0 - v12 / v11) * (m2 - m1 * v12 / v11) / (precision * (v22 - product / v11))
+    )
+    base = mu - mean
     variance = 1.0 / precision
     value = (
-        -base_2 * base_2 / (2.0 * variance) - np.log(2.0 * 3.141592653589793) / 2.0
+        -base * base / (2.0 * variance) - np.log(2.0 * 3.141592653589793) / 2.0
         - np.log(np.sqrt(variance))
     )
     return where(valid, value, np.nan)
@@ -389,159 +492,61 @@ def _log_prior_uc(mu: Real, m1: Real, m2: Real, v11: Real, v12: Real, v22: Real)
 _LOG_PRIOR_UC = Kernel(_log_prior_uc, 1)
 
 
-def _log_bf01_jc(
-    x1: Real, x2: Real, s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real,
-    v12: Real, v22: Real
-) -> Real:
-    product = s12 * s12
-    product_2 = v12 * v12
-    valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
-        & (v11 * v22 - product_2 > 0.0) & (abs(x1) < 1e+70) & (abs(x2) < 1e+70) & (s11 < 1e+70)
-        & (abs(s12) < 1e+70) & (s22 < 1e+70) & (abs(m1) < 1e+70) & (abs(m2) < 1e+70)
-        & (v11 < 1e+70) & (abs(v12) < 1e+70) & (v22 < 1e+70)
-    )
-    residual2 = x1 - m1
-    negated = -s12 * x1 / s11
-    residual3 = x2 + m1 * s12 / s11 - m2 + negated
-    total = s22 - product / s11
-    product_3 = s11 * total
-    total_2 = v22 - product_2 / v11
-    precision3 = -s12 / product_3 - v12 / (v11 * total_2)
-    quotient = 1.0 / s11
-    quotient_2 = 1.0 / v11
-    precision2 = (
-        quotient + quotient_2 + product / (s11 * s11 * total)
-        + product_2 / (v11 * v11 * total_2)
-    )
-    c = precision3 / precision2
-    precision4 = 1.0 / total + 1.0 / total_2
-    c0 = precision4 - c * precision3
-    c3 = -c / c0
-    c2 = 1.0 / precision2 + c * c / c0
-    shift0 = residual3 * (c3 / total - c2 * s12 / product_3) + c2 * residual2 / s11
-    base = residual2 - shift0
-    shift2 = residual3 * (1.0 / (c0 * total) - c3 * s12 / product_3) + c3 * residual2 / s11
-    base_2 = residual3 + s12 * shift0 / s11 - shift2
-    product_4 = 2.0 * total
-    base_3 = shift0 * v12 / v11 - shift2
-    base_4 = 1.0 - v12 / v11
-    precision = quotient_2 + base_4 * base_4 / total_2
-    mean = m1 / (precision * v11) + base_4 * (m2 - m1 * v12 / v11) / (precision * total_2)
-    residual = x1 - mean
-    variance = 1.0 / precision
-    base_5 = 1.0 - s12 / s11
-    precision0 = quotient + 1.0 / variance + base_5 * base_5 / total
-    residual0 = x2 - mean * base_5 + negated
-    shift = residual / (precision0 * s11) + residual0 * base_5 / (precision0 * total)
-    base_6 = residual - shift
-    base_7 = residual0 - shift * base_5
-    value = (
-        base * base / (2.0 * s11) + shift0 * shift0 / (2.0 * v11) + base_2 * base_2 / product_4
-        + base_3 * base_3 / (2.0 * total_2) + np.log(c0 * total_2) / 2.0
-        + np.log(precision2 * v11) / 2.0 - base_6 * base_6 / (2.0 * s11)
-        - shift * shift / (2.0 * variance) - base_7 * base_7 / product_4
-        - np.log(precision0 * variance) / 2.0
-    )
-    return where(valid, value, np.nan)
-
-
-_LOG_BF01_JC = Kernel(_log_bf01_jc, 1)
-
-
-def _hyperparameters_jc(
-    m1: Real, m2: Real, v11: Real, v12: Real, v22: Real
-) -> tuple[Real, ...]:
-    product = v12 * v12
-    valid = (
-        (v11 > 0.0) & (v22 > 0.0) & (v11 * v22 - product > 0.0) & (abs(m1) < np.inf)
-        & (abs(m2) < np.inf) & (v11 < np.inf) & (abs(v12) < np.inf) & (v22 < np.inf)
-    )
-    base = 1.0 - v12 / v11
-    total = v22 - product / v11
-    precision = 1.0 / v11 + base * base / total
-    mean = m1 / (precision * v11) + base * (m2 - m1 * v12 / v11) / (precision * total)
-    variance = 1.0 / precision
-    return (where(valid, mean, np.nan), where(valid, variance, np.nan))
-
-
-_HYPERPARAMETERS_JC = Kernel(_hyperparameters_jc, 2)
-
-
-def _log_prior_jc(mu: Real, m1: Real, m2: Real, v11: Real, v12: Real, v22: Real) -> Real:
-    product = v12 * v12
-    valid = (
-        (v11 > 0.0) & (v22 > 0.0) & (v11 * v22 - product > 0.0) & (abs(mu) < np.inf)
-        & (abs(m1) < np.inf) & (abs(m2) < np.inf) & (v11 < np.inf) & (abs(v12) < np.inf)
-        & (v22 < np.inf)
-    )
-    base = 1.0 - v12 / v11
-    total = v22 - product / v11
-    precision = 1.0 / v11 + base * base / total
-    mean = m1 / (precision * v11) + base * (m2 - m1 * v12 / v11) / (precision * total)
-    base_2 = mu - mean
-    variance = 1.0 / precision
-    value = (
-        -base_2 * base_2 / (2.0 * variance) - np.log(2.0 * 3.141592653589793) / 2.0
-        - np.log(np.sqrt(variance))
-    )
-    return where(valid, value, np.nan)
-
-
-_LOG_PRIOR_JC = Kernel(_log_prior_jc, 1)
-
-
 def _log_bf01_kl(
     x1: Real, x2: Real, s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real,
     v12: Real, v22: Real
 ) -> Real:
     product = s12 * s12
+    total = s11 * s22 - product
     product_2 = v12 * v12
+    total_2 = v11 * v22 - product_2
     valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
-        & (v11 * v22 - product_2 > 0.0) & (abs(x1) < 1e+70) & (abs(x2) < 1e+70) & (s11 < 1e+70)
-        & (abs(s12) < 1e+70) & (s22 < 1e+70) & (abs(m1) < 1e+70) & (abs(m2) < 1e+70)
-        & (v11 < 1e+70) & (abs(v12) < 1e+70) & (v22 < 1e+70)
+        (s11 > 0.0) & (s22 > 0.0) & (total > 0.0) & (v11 > 0.0) & (v22 > 0.0) & (total_2 > 0.0)
+        & (s11 < 1e+70) & (abs(s12) < 1e+70) & (s22 < 1e+70) & (abs(m1) < 1e+70)
+        & (abs(m2) < 1e+70) & (v11 < 1e+70) & (abs(v12) < 1e+70) & (v22 < 1e+70)
+        & (abs(x1) < 1e+70) & (abs(x2) < 1e+70)
     )
-    residual2 = x1 - m1
+    residual1_0 = x1 - m1
     negated = -s12 * x1 / s11
-    residual3 = x2 + m1 * s12 / s11 - m2 + negated
-    total = s22 - product / s11
-    product_3 = s11 * total
-    total_2 = v22 - product_2 / v11
-    precision3 = -s12 / product_3 - v12 / (v11 * total_2)
-    quotient = 1.0 / s11
-    precision2 = (
-        quotient + 1.0 / v11 + product / (s11 * s11 * total) + product_2 / (v11 * v11 * total_2)
+    residual2_0 = x2 + m1 * s12 / s11 - m2 + negated
+    total_3 = s22 - product / s11
+    product_3 = s11 * total_3
+    total_4 = v22 - product_2 / v11
+    precision12 = -s12 / product_3 - v12 / (v11 * total_4)
+    precision11 = (
+        (s11 * s22 * v22 + s22 * v11 * v22 - v22 * product - s22 * product_2) / (total
+        * total_2)
     )
-    c = precision3 / precision2
-    precision4 = 1.0 / total + 1.0 / total_2
-    c0 = precision4 - c * precision3
-    c3 = -c / c0
-    c2 = 1.0 / precision2 + c * c / c0
-    shift0 = residual3 * (c3 / total - c2 * s12 / product_3) + c2 * residual2 / s11
-    base = residual2 - shift0
-    shift2 = residual3 * (1.0 / (c0 * total) - c3 * s12 / product_3) + c3 * residual2 / s11
-    base_2 = residual3 + s12 * shift0 / s11 - shift2
-    product_4 = 2.0 * total
-    base_3 = shift0 * v12 / v11 - shift2
+    c = precision12 / precision11
+    precision22 = 1.0 / total_3 + 1.0 / total_4
+    c0 = precision22 - c * precision12
+    c2 = -c / c0
+    c1 = 1.0 / precision11 + c * c / c0
+    shift1 = residual2_0 * (c2 / total_3 - c1 * s12 / product_3) + c1 * residual1_0 / s11
+    base = residual1_0 - shift1
+    shift2 = (
+        residual2_0 * (1.0 / (c0 * total_3) - c2 * s12 / product_3) + c2 * residual1_0 / s11
+    )
+    base_2 = residual2_0 + s12 * shift1 / s11 - shift2
+    product_4 = 2.0 * total_3
+    base_3 = shift1 * v12 / v11 - shift2
+    precision = (s11 + s22 - 2.0 * s12) / total
+    product_5 = precision * total
+    w1 = -(s12 - s22) / product_5
+    w2 = (s11 - s12) / product_5
+    mean = m1 * w1 + m2 * w2
+    residual1 = x1 - mean
+    variance = w1 * (v11 * w1 + v12 * w2) + w2 * (v12 * w1 + v22 * w2)
     base_4 = 1.0 - s12 / s11
-    quotient_2 = base_4 * base_4 / total
-    precision = quotient + quotient_2
-    w = 1.0 / (precision * s11) - s12 * base_4 / (precision * s11 * total)
-    w0 = base_4 / (precision * total)
-    mean = m1 * w + m2 * w0
-    residual = x1 - mean
-    variance = w * (v11 * w + v12 * w0) + w0 * (v12 * w + v22 * w0)
-    precision0 = quotient + 1.0 / variance + quotient_2
-    residual0 = x2 - mean * base_4 + negated
-    shift = residual / (precision0 * s11) + residual0 * base_4 / (precision0 * total)
-    base_5 = residual - shift
-    base_6 = residual0 - shift * base_4
+    precision0 = 1.0 / s11 + 1.0 / variance + base_4 * base_4 / total_3
+    residual2 = x2 - mean * base_4 + negated
+    shift = residual1 / (precision0 * s11) + residual2 * base_4 / (precision0 * total_3)
+    base_5 = residual1 - shift
+    base_6 = residual2 - shift * base_4
     value = (
-        base * base / (2.0 * s11) + shift0 * shift0 / (2.0 * v11) + base_2 * base_2 / product_4
-        + base_3 * base_3 / (2.0 * total_2) + np.log(c0 * total_2) / 2.0
-        + np.log(precision2 * v11) / 2.0 - base_5 * base_5 / (2.0 * s11)
+        base * base / (2.0 * s11) + shift1 * shift1 / (2.0 * v11) + base_2 * base_2 / product_4
+        + base_3 * base_3 / (2.0 * total_4) + np.log(c0 * total_4) / 2.0
+        + np.log(precision11 * v11) / 2.0 - base_5 * base_5 / (2.0 * s11)
         - shift * shift / (2.0 * variance) - base_6 * base_6 / product_4
         - np.log(precision0 * variance) / 2.0
     )
@@ -554,20 +559,19 @@ _LOG_BF01_KL = Kernel(_log_bf01_kl, 1)
 def _hyperparameters_kl(
     s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real, v12: Real, v22: Real
 ) -> tuple[Real, ...]:
-    product = s12 * s12
+    total = s11 * s22 - s12 * s12
     valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
+        (s11 > 0.0) & (s22 > 0.0) & (total > 0.0) & (v11 > 0.0) & (v22 > 0.0)
         & (v11 * v22 - v12 * v12 > 0.0) & (s11 < np.inf) & (abs(s12) < np.inf) & (s22 < np.inf)
         & (abs(m1) < np.inf) & (abs(m2) < np.inf) & (v11 < np.inf) & (abs(v12) < np.inf)
         & (v22 < np.inf)
     )
-    base = 1.0 - s12 / s11
-    total = s22 - product / s11
-    precision = 1.0 / s11 + base * base / total
-    w = 1.0 / (precision * s11) - s12 * base / (precision * s11 * total)
-    w0 = base / (precision * total)
-    mean = m1 * w + m2 * w0
-    variance = w * (v11 * w + v12 * w0) + w0 * (v12 * w + v22 * w0)
+    precision = (s11 + s22 - 2.0 * s12) / total
+    product = precision * total
+    w1 = -(s12 - s22) / product
+    w2 = (s11 - s12) / product
+    mean = m1 * w1 + m2 * w2
+    variance = w1 * (v11 * w1 + v12 * w2) + w2 * (v12 * w1 + v22 * w2)
     return (where(valid, mean, np.nan), where(valid, variance, np.nan))
 
 
@@ -578,23 +582,22 @@ def _log_prior_kl(
     mu: Real, s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real, v12: Real,
     v22: Real
 ) -> Real:
-    product = s12 * s12
+    total = s11 * s22 - s12 * s12
     valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
+        (s11 > 0.0) & (s22 > 0.0) & (total > 0.0) & (v11 > 0.0) & (v22 > 0.0)
         & (v11 * v22 - v12 * v12 > 0.0) & (abs(mu) < np.inf) & (s11 < np.inf)
         & (abs(s12) < np.inf) & (s22 < np.inf) & (abs(m1) < np.inf) & (abs(m2) < np.inf)
         & (v11 < np.inf) & (abs(v12) < np.inf) & (v22 < np.inf)
     )
-    base = 1.0 - s12 / s11
-    total = s22 - product / s11
-    precision = 1.0 / s11 + base * base / total
-    w = 1.0 / (precision * s11) - s12 * base / (precision * s11 * total)
-    w0 = base / (precision * total)
-    mean = m1 * w + m2 * w0
-    base_2 = mu - mean
-    variance = w * (v11 * w + v12 * w0) + w0 * (v12 * w + v22 * w0)
+    precision = (s11 + s22 - 2.0 * s12) / total
+    product = precision * total
+    w1 = -(s12 - s22) / product
+    w2 = (s11 - s12) / product
+    mean = m1 * w1 + m2 * w2
+    base = mu - mean
+    variance = w1 * (v11 * w1 + v12 * w2) + w2 * (v12 * w1 + v22 * w2)
     value = (
-        -base_2 * base_2 / (2.0 * variance) - np.log(2.0 * 3.141592653589793) / 2.0
+        -base * base / (2.0 * variance) - np.log(2.0 * 3.141592653589793) / 2.0
         - np.log(np.sqrt(variance))
     )
     return where(valid, value, np.nan)
@@ -603,469 +606,14 @@ def _log_prior_kl(
 _LOG_PRIOR_KL = Kernel(_log_prior_kl, 1)
 
 
-def _log_bf01_klca(
-    x1: Real, x2: Real, s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real,
-    v12: Real, v22: Real
-) -> Real:
-    product = s12 * s12
-    product_2 = v12 * v12
-    valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
-        & (v11 * v22 - product_2 > 0.0) & (abs(x1) < 1e+70) & (abs(x2) < 1e+70) & (s11 < 1e+70)
-        & (abs(s12) < 1e+70) & (s22 < 1e+70) & (abs(m1) < 1e+70) & (abs(m2) < 1e+70)
-        & (v11 < 1e+70) & (abs(v12) < 1e+70) & (v22 < 1e+70)
-    )
-    residual2 = x1 - m1
-    negated = -s12 * x1 / s11
-    residual3 = x2 + m1 * s12 / s11 - m2 + negated
-    total = s22 - product / s11
-    product_3 = s11 * total
-    total_2 = v22 - product_2 / v11
-    precision3 = -s12 / product_3 - v12 / (v11 * total_2)
-    quotient = 1.0 / s11
-    precision2 = (
-        quotient + 1.0 / v11 + product / (s11 * s11 * total) + product_2 / (v11 * v11 * total_2)
-    )
-    c = precision3 / precision2
-    precision4 = 1.0 / total + 1.0 / total_2
-    c0 = precision4 - c * precision3
-    c3 = -c / c0
-    c2 = 1.0 / precision2 + c * c / c0
-    shift0 = residual3 * (c3 / total - c2 * s12 / product_3) + c2 * residual2 / s11
-    base = residual2 - shift0
-    shift2 = residual3 * (1.0 / (c0 * total) - c3 * s12 / product_3) + c3 * residual2 / s11
-    base_2 = residual3 + s12 * shift0 / s11 - shift2
-    product_4 = 2.0 * total
-    base_3 = shift0 * v12 / v11 - shift2
-    base_4 = 1.0 - s12 / s11
-    quotient_2 = base_4 * base_4 / total
-    precision = quotient + quotient_2
-    w = 1.0 / (precision * s11) - s12 * base_4 / (precision * s11 * total)
-    w0 = base_4 / (precision * total)
-    mean = m1 * w + m2 * w0
-    residual = x1 - mean
-    variance = w * (v11 * w + v12 * w0) + w0 * (v12 * w + v22 * w0)
-    precision0 = quotient + 1.0 / variance + quotient_2
-    residual0 = x2 - mean * base_4 + negated
-    shift = residual / (precision0 * s11) + residual0 * base_4 / (precision0 * total)
-    base_5 = residual - shift
-    base_6 = residual0 - shift * base_4
-    value = (
-        base * base / (2.0 * s11) + shift0 * shift0 / (2.0 * v11) + base_2 * base_2 / product_4
-        + base_3 * base_3 / (2.0 * total_2) + np.log(c0 * total_2) / 2.0
-        + np.log(precision2 * v11) / 2.0 - base_5 * base_5 / (2.0 * s11)
-        - shift * shift / (2.0 * variance) - base_6 * base_6 / product_4
-        - np.log(precision0 * variance) / 2.0
-    )
-    return where(valid, value, np.nan)
-
-
-_LOG_BF01_KLCA = Kernel(_log_bf01_klca, 1)
-
-
-def _hyperparameters_klca(
-    s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real, v12: Real, v22: Real
-) -> tuple[Real, ...]:
-    product = s12 * s12
-    valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
-        & (v11 * v22 - v12 * v12 > 0.0) & (s11 < np.inf) & (abs(s12) < np.inf) & (s22 < np.inf)
-        & (abs(m1) < np.inf) & (abs(m2) < np.inf) & (v11 < np.inf) & (abs(v12) < np.inf)
-        & (v22 < np.inf)
-    )
-    base = 1.0 - s12 / s11
-    total = s22 - product / s11
-    precision = 1.0 / s11 + base * base / total
-    w = 1.0 / (precision * s11) - s12 * base / (precision * s11 * total)
-    w0 = base / (precision * total)
-    mean = m1 * w + m2 * w0
-    variance = w * (v11 * w + v12 * w0) + w0 * (v12 * w + v22 * w0)
-    return (where(valid, mean, np.nan), where(valid, variance, np.nan))
-
-
-_HYPERPARAMETERS_KLCA = Kernel(_hyperparameters_klca, 2)
-
-
-def _log_prior_klca(
-    mu: Real, s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real, v12: Real,
-    v22: Real
-) -> Real:
-    product = s12 * s12
-    valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
-        & (v11 * v22 - v12 * v12 > 0.0) & (abs(mu) < np.inf) & (s11 < np.inf)
-        & (abs(s12) < np.inf) & (s22 < np.inf) & (abs(m1) < np.inf) & (abs(m2) < np.inf)
-        & (v11 < np.inf) & (abs(v12) < np.inf) & (v22 < np.inf)
-    )
-    base = 1.0 - s12 / s11
-    total = s22 - product / s11
-    precision = 1.0 / s11 + base * base / total
-    w = 1.0 / (precision * s11) - s12 * base / (precision * s11 * total)
-    w0 = base / (precision * total)
-    mean = m1 * w + m2 * w0
-    base_2 = mu - mean
-    variance = w * (v11 * w + v12 * w0) + w0 * (v12 * w + v22 * w0)
-    value = (
-        -base_2 * base_2 / (2.0 * variance) - np.log(2.0 * 3.141592653589793) / 2.0
-        - np.log(np.sqrt(variance))
-    )
-    return where(valid, value, np.nan)
-
-
-_LOG_PRIOR_KLCA = Kernel(_log_prior_klca, 1)
-
-
-def _log_bf01_klca_exact(
-    x1: Real, x2: Real, s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real,
-    v12: Real, v22: Real
-) -> Real:
-    product = s12 * s12
-    product_2 = v12 * v12
-    valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
-        & (v11 * v22 - product_2 > 0.0) & (abs(x1) < 1e+70) & (abs(x2) < 1e+70) & (s11 < 1e+70)
-        & (abs(s12) < 1e+70) & (s22 < 1e+70) & (abs(m1) < 1e+70) & (abs(m2) < 1e+70)
-        & (v11 < 1e+70) & (abs(v12) < 1e+70) & (v22 < 1e+70)
-    )
-    residual2 = x1 - m1
-    negated = -s12 * x1 / s11
-    residual3 = x2 + m1 * s12 / s11 - m2 + negated
-    total = s22 - product / s11
-    product_3 = s11 * total
-    total_2 = v22 - product_2 / v11
-    precision3 = -s12 / product_3 - v12 / (v11 * total_2)
-    quotient = 1.0 / s11
-    precision2 = (
-        quotient + 1.0 / v11 + product / (s11 * s11 * total) + product_2 / (v11 * v11 * total_2)
-    )
-    c = precision3 / precision2
-    precision4 = 1.0 / total + 1.0 / total_2
-    c0 = precision4 - c * precision3
-    c3 = -c / c0
-    c2 = 1.0 / precision2 + c * c / c0
-    shift0 = residual3 * (c3 / total - c2 * s12 / product_3) + c2 * residual2 / s11
-    base = residual2 - shift0
-    shift2 = residual3 * (1.0 / (c0 * total) - c3 * s12 / product_3) + c3 * residual2 / s11
-    base_2 = residual3 + s12 * shift0 / s11 - shift2
-    product_4 = 2.0 * total
-    base_3 = shift0 * v12 / v11 - shift2
-    base_4 = 1.0 - s12 / s11
-    quotient_2 = base_4 * base_4 / total
-    precision = quotient + quotient_2
-    w = 1.0 / (precision * s11) - s12 * base_4 / (precision * s11 * total)
-    w0 = base_4 / (precision * total)
-    mean = m1 * w + m2 * w0
-    residual = x1 - mean
-    variance = w * (v11 * w + v12 * w0) + w0 * (v12 * w + v22 * w0)
-    precision0 = quotient + 1.0 / variance + quotient_2
-    residual0 = x2 - mean * base_4 + negated
-    shift = residual / (precision0 * s11) + residual0 * base_4 / (precision0 * total)
-    base_5 = residual - shift
-    base_6 = residual0 - shift * base_4
-    value = (
-        base * base / (2.0 * s11) + shift0 * shift0 / (2.0 * v11) + base_2 * base_2 / product_4
-        + base_3 * base_3 / (2.0 * total_2) + np.log(c0 * total_2) / 2.0
-        + np.log(precision2 * v11) / 2.0 - base_5 * base_5 / (2.0 * s11)
-        - shift * shift / (2.0 * variance) - base_6 * base_6 / product_4
-        - np.log(precision0 * variance) / 2.0
-    )
-    return where(valid, value, np.nan)
-
-
-_LOG_BF01_KLCA_EXACT = Kernel(_log_bf01_klca_exact, 1)
-
-
-def _hyperparameters_klca_exact(
-    s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real, v12: Real, v22: Real
-) -> tuple[Real, ...]:
-    product = s12 * s12
-    valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
-        & (v11 * v22 - v12 * v12 > 0.0) & (s11 < np.inf) & (abs(s12) < np.inf) & (s22 < np.inf)
-        & (abs(m1) < np.inf) & (abs(m2) < np.inf) & (v11 < np.inf) & (abs(v12) < np.inf)
-        & (v22 < np.inf)
-    )
-    base = 1.0 - s12 / s11
-    total = s22 - product / s11
-    precision = 1.0 / s11 + base * base / total
-    w = 1.0 / (precision * s11) - s12 * base / (precision * s11 * total)
-    w0 = base / (precision * total)
-    mean = m1 * w + m2 * w0
-    variance = w * (v11 * w + v12 * w0) + w0 * (v12 * w + v22 * w0)
-    return (where(valid, mean, np.nan), where(valid, variance, np.nan))
-
-
-_HYPERPARAMETERS_KLCA_EXACT = Kernel(_hyperparameters_klca_exact, 2)
-
-
-def _log_prior_klca_exact(
-    mu: Real, s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real, v12: Real,
-    v22: Real
-) -> Real:
-    product = s12 * s12
-    valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
-        & (v11 * v22 - v12 * v12 > 0.0) & (abs(mu) < np.inf) & (s11 < np.inf)
-        & (abs(s12) < np.inf) & (s22 < np.inf) & (abs(m1) < np.inf) & (abs(m2) < np.inf)
-        & (v11 < np.inf) & (abs(v12) < np.inf) & (v22 < np.inf)
-    )
-    base = 1.0 - s12 / s11
-    total = s22 - product / s11
-    precision = 1.0 / s11 + base * base / total
-    w = 1.0 / (precision * s11) - s12 * base / (precision * s11 * total)
-    w0 = base / (precision * total)
-    mean = m1 * w + m2 * w0
-    base_2 = mu - mean
-    variance = w * (v11 * w + v12 * w0) + w0 * (v12 * w + v22 * w0)
-    value = (
-        -base_2 * base_2 / (2.0 * variance) - np.log(2.0 * 3.141592653589793) / 2.0
-        - np.log(np.sqrt(variance))
-    )
-    return where(valid, value, np.nan)
-
-
-_LOG_PRIOR_KLCA_EXACT = Kernel(_log_prior_klca_exact, 1)
-
-
-def _log_bf01_delta(
-    x1: Real, x2: Real, s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real,
-    v12: Real, v22: Real
-) -> Real:
-    product = s12 * s12
-    product_2 = v12 * v12
-    valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
-        & (v11 * v22 - product_2 > 0.0) & (abs(x1) < 1e+70) & (abs(x2) < 1e+70) & (s11 < 1e+70)
-        & (abs(s12) < 1e+70) & (s22 < 1e+70) & (abs(m1) < 1e+70) & (abs(m2) < 1e+70)
-        & (v11 < 1e+70) & (abs(v12) < 1e+70) & (v22 < 1e+70)
-    )
-    residual2 = x1 - m1
-    negated = -s12 * x1 / s11
-    residual3 = x2 + m1 * s12 / s11 - m2 + negated
-    total = s22 - product / s11
-    product_3 = s11 * total
-    total_2 = v22 - product_2 / v11
-    precision3 = -s12 / product_3 - v12 / (v11 * total_2)
-    quotient = 1.0 / s11
-    precision2 = (
-        quotient + 1.0 / v11 + product / (s11 * s11 * total) + product_2 / (v11 * v11 * total_2)
-    )
-    c = precision3 / precision2
-    precision4 = 1.0 / total + 1.0 / total_2
-    c0 = precision4 - c * precision3
-    c3 = -c / c0
-    c2 = 1.0 / precision2 + c * c / c0
-    shift0 = residual3 * (c3 / total - c2 * s12 / product_3) + c2 * residual2 / s11
-    base = residual2 - shift0
-    shift2 = residual3 * (1.0 / (c0 * total) - c3 * s12 / product_3) + c3 * residual2 / s11
-    base_2 = residual3 + s12 * shift0 / s11 - shift2
-    product_4 = 2.0 * total
-    base_3 = shift0 * v12 / v11 - shift2
-    base_4 = 1.0 - s12 / s11
-    quotient_2 = base_4 * base_4 / total
-    precision = quotient + quotient_2
-    w = 1.0 / (precision * s11) - s12 * base_4 / (precision * s11 * total)
-    w0 = base_4 / (precision * total)
-    mean = m1 * w + m2 * w0
-    residual = x1 - mean
-    variance = w * (v11 * w + v12 * w0) + w0 * (v12 * w + v22 * w0)
-    precision0 = quotient + 1.0 / variance + quotient_2
-    residual0 = x2 - mean * base_4 + negated
-    shift = residual / (precision0 * s11) + residual0 * base_4 / (precision0 * total)
-    base_5 = residual - shift
-    base_6 = residual0 - shift * base_4
-    value = (
-        base * base / (2.0 * s11) + shift0 * shift0 / (2.0 * v11) + base_2 * base_2 / product_4
-        + base_3 * base_3 / (2.0 * total_2) + np.log(c0 * total_2) / 2.0
-        + np.log(precision2 * v11) / 2.0 - base_5 * base_5 / (2.0 * s11)
-        - shift * shift / (2.0 * variance) - base_6 * base_6 / product_4
-        - np.log(precision0 * variance) / 2.0
-    )
-    return where(valid, value, np.nan)
-
-
-_LOG_BF01_DELTA = Kernel(_log_bf01_delta, 1)
-
-
-def _hyperparameters_delta(
-    s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real, v12: Real, v22: Real
-) -> tuple[Real, ...]:
-    product = s12 * s12
-    valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
-        & (v11 * v22 - v12 * v12 > 0.0) & (s11 < np.inf) & (abs(s12) < np.inf) & (s22 < np.inf)
-        & (abs(m1) < np.inf) & (abs(m2) < np.inf) & (v11 < np.inf) & (abs(v12) < np.inf)
-        & (v22 < np.inf)
-    )
-    base = 1.0 - s12 / s11
-    total = s22 - product / s11
-    precision = 1.0 / s11 + base * base / total
-    w = 1.0 / (precision * s11) - s12 * base / (precision * s11 * total)
-    w0 = base / (precision * total)
-    mean = m1 * w + m2 * w0
-    variance = w * (v11 * w + v12 * w0) + w0 * (v12 * w + v22 * w0)
-    return (where(valid, mean, np.nan), where(valid, variance, np.nan))
-
-
-_HYPERPARAMETERS_DELTA = Kernel(_hyperparameters_delta, 2)
-
-
-def _log_prior_delta(
-    mu: Real, s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real, v12: Real,
-    v22: Real
-) -> Real:
-    product = s12 * s12
-    valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
-        & (v11 * v22 - v12 * v12 > 0.0) & (abs(mu) < np.inf) & (s11 < np.inf)
-        & (abs(s12) < np.inf) & (s22 < np.inf) & (abs(m1) < np.inf) & (abs(m2) < np.inf)
-        & (v11 < np.inf) & (abs(v12) < np.inf) & (v22 < np.inf)
-    )
-    base = 1.0 - s12 / s11
-    total = s22 - product / s11
-    precision = 1.0 / s11 + base * base / total
-    w = 1.0 / (precision * s11) - s12 * base / (precision * s11 * total)
-    w0 = base / (precision * total)
-    mean = m1 * w + m2 * w0
-    base_2 = mu - mean
-    variance = w * (v11 * w + v12 * w0) + w0 * (v12 * w + v22 * w0)
-    value = (
-        -base_2 * base_2 / (2.0 * variance) - np.log(2.0 * 3.141592653589793) / 2.0
-        - np.log(np.sqrt(variance))
-    )
-    return where(valid, value, np.nan)
-
-
-_LOG_PRIOR_DELTA = Kernel(_log_prior_delta, 1)
-
-
-def _log_bf01_predictive(
-    x1: Real, x2: Real, s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real,
-    v12: Real, v22: Real
-) -> Real:
-    product = s12 * s12
-    product_2 = v12 * v12
-    valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
-        & (v11 * v22 - product_2 > 0.0) & (abs(x1) < 1e+70) & (abs(x2) < 1e+70) & (s11 < 1e+70)
-        & (abs(s12) < 1e+70) & (s22 < 1e+70) & (abs(m1) < 1e+70) & (abs(m2) < 1e+70)
-        & (v11 < 1e+70) & (abs(v12) < 1e+70) & (v22 < 1e+70)
-    )
-    residual2 = x1 - m1
-    negated = -s12 * x1 / s11
-    residual3 = x2 + m1 * s12 / s11 - m2 + negated
-    total = s22 - product / s11
-    product_3 = s11 * total
-    total_2 = v22 - product_2 / v11
-    precision3 = -s12 / product_3 - v12 / (v11 * total_2)
-    quotient = 1.0 / s11
-    precision2 = (
-        quotient + 1.0 / v11 + product / (s11 * s11 * total) + product_2 / (v11 * v11 * total_2)
-    )
-    c = precision3 / precision2
-    precision4 = 1.0 / total + 1.0 / total_2
-    c0 = precision4 - c * precision3
-    c3 = -c / c0
-    c2 = 1.0 / precision2 + c * c / c0
-    shift0 = residual3 * (c3 / total - c2 * s12 / product_3) + c2 * residual2 / s11
-    base = residual2 - shift0
-    shift2 = residual3 * (1.0 / (c0 * total) - c3 * s12 / product_3) + c3 * residual2 / s11
-    base_2 = residual3 + s12 * shift0 / s11 - shift2
-    product_4 = 2.0 * total
-    base_3 = shift0 * v12 / v11 - shift2
-    base_4 = 1.0 - s12 / s11
-    quotient_2 = base_4 * base_4 / total
-    precision = quotient + quotient_2
-    w = 1.0 / (precision * s11) - s12 * base_4 / (precision * s11 * total)
-    w0 = base_4 / (precision * total)
-    mean = m1 * w + m2 * w0
-    residual = x1 - mean
-    variance = w * (v11 * w + v12 * w0) + w0 * (v12 * w + v22 * w0)
-    precision0 = quotient + 1.0 / variance + quotient_2
-    residual0 = x2 - mean * base_4 + negated
-    shift = residual / (precision0 * s11) + residual0 * base_4 / (precision0 * total)
-    base_5 = residual - shift
-    base_6 = residual0 - shift * base_4
-    value = (
-        base * base / (2.0 * s11) + shift0 * shift0 / (2.0 * v11) + base_2 * base_2 / product_4
-        + base_3 * base_3 / (2.0 * total_2) + np.log(c0 * total_2) / 2.0
-        + np.log(precision2 * v11) / 2.0 - base_5 * base_5 / (2.0 * s11)
-        - shift * shift / (2.0 * variance) - base_6 * base_6 / product_4
-        - np.log(precision0 * variance) / 2.0
-    )
-    return where(valid, value, np.nan)
-
-
-_LOG_BF01_PREDICTIVE = Kernel(_log_bf01_predictive, 1)
-
-
-def _hyperparameters_predictive(
-    s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real, v12: Real, v22: Real
-) -> tuple[Real, ...]:
-    product = s12 * s12
-    valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
-        & (v11 * v22 - v12 * v12 > 0.0) & (s11 < np.inf) & (abs(s12) < np.inf) & (s22 < np.inf)
-        & (abs(m1) < np.inf) & (abs(m2) < np.inf) & (v11 < np.inf) & (abs(v12) < np.inf)
-        & (v22 < np.inf)
-    )
-    base = 1.0 - s12 / s11
-    total = s22 - product / s11
-    precision = 1.0 / s11 + base * base / total
-    w = 1.0 / (precision * s11) - s12 * base / (precision * s11 * total)
-    w0 = base / (precision * total)
-    mean = m1 * w + m2 * w0
-    variance = w * (v11 * w + v12 * w0) + w0 * (v12 * w + v22 * w0)
-    return (where(valid, mean, np.nan), where(valid, variance, np.nan))
-
-
-_HYPERPARAMETERS_PREDICTIVE = Kernel(_hyperparameters_predictive, 2)
-
-
-def _log_prior_predictive(
-    mu: Real, s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real, v12: Real,
-    v22: Real
-) -> Real:
-    product = s12 * s12
-    valid = (
-        (s11 > 0.0) & (s22 > 0.0) & (s11 * s22 - product > 0.0) & (v11 > 0.0) & (v22 > 0.0)
-        & (v11 * v22 - v12 * v12 > 0.0) & (abs(mu) < np.inf) & (s11 < np.inf)
-        & (abs(s12) < np.inf) & (s22 < np.inf) & (abs(m1) < np.inf) & (abs(m2) < np.inf)
-        & (v11 < np.inf) & (abs(v12) < np.inf) & (v22 < np.inf)
-    )
-    base = 1.0 - s12 / s11
-    total = s22 - product / s11
-    precision = 1.0 / s11 + base * base / total
-    w = 1.0 / (precision * s11) - s12 * base / (precision * s11 * total)
-    w0 = base / (precision * total)
-    mean = m1 * w + m2 * w0
-    base_2 = mu - mean
-    variance = w * (v11 * w + v12 * w0) + w0 * (v12 * w + v22 * w0)
-    value = (
-        -base_2 * base_2 / (2.0 * variance) - np.log(2.0 * 3.141592653589793) / 2.0
-        - np.log(np.sqrt(variance))
-    )
-    return where(valid, value, np.nan)
-
-
-_LOG_PRIOR_PREDICTIVE = Kernel(_log_prior_predictive, 1)
-
-
 def _kl_projection(
     mu1: Real, mu2: Real, s11: Real, s12: Real, s22: Real
 ) -> tuple[Real, ...]:
-    product = s12 * s12
     valid = (
-        (s11 > 0.0) & (s11 * s22 - product > 0.0) & (s22 > 0.0) & (abs(mu1) < np.inf)
+        (s11 > 0.0) & (s11 * s22 - s12 * s12 > 0.0) & (s22 > 0.0) & (abs(mu1) < np.inf)
         & (abs(mu2) < np.inf) & (s11 < np.inf) & (abs(s12) < np.inf) & (s22 < np.inf)
     )
-    base = 1.0 - s12 / s11
-    total = s22 - product / s11
-    total_2 = 1.0 / s11 + base * base / total
-    mu = (
-        mu1 * (1.0 / (s11 * total_2) - s12 * base / (s11 * total * total_2))
-        + mu2 * base / (total * total_2)
-    )
+    mu = (mu1 * s22 + mu2 * s11 - mu1 * s12 - mu2 * s12) / (s11 + s22 - 2.0 * s12)
     return (where(valid, mu, np.nan),)
 
 

@@ -22,12 +22,12 @@ from numpy.typing import ArrayLike
 if TYPE_CHECKING or __package__:
     from .symprior_numpy import (
         Kernel, Real, Result, Tables, Whole, as_matrix, gamma_factor, log_gamma, log_ratio,
-        times_log, where
+        times_log, where, without_value
     )
 else:
     from symprior_numpy import (
         Kernel, Real, Result, Tables, Whole, as_matrix, gamma_factor, log_gamma, log_ratio,
-        times_log, where
+        times_log, where, without_value
     )
 
 
@@ -38,6 +38,8 @@ def log_bf01_uc(
     """The natural log of the Bayes factor for the submodel, by uc.
 
         rate ~ Gamma(shape, rate0)
+        shape = a1 + a2
+        rate0 = b1 + b2
         B01 = G(shape, rate0; x1 + x2, t1 + t2) / G(a1, b1; x1, t1) / G(a2, b2; x2, t2)
 
     G(a, b; k, t) = b^a Gamma(a + k) / (Gamma(a) (b + t)^(a + k)).
@@ -51,6 +53,8 @@ def hyperparameters_uc(
     """The hyperparameters of the uc prior: shape, rate0.
 
         rate ~ Gamma(shape, rate0)
+        shape = a1 + a2
+        rate0 = b1 + b2
     """
     return _HYPERPARAMETERS_UC.several(a1, b1, a2, b2)
 
@@ -61,6 +65,8 @@ def log_prior_uc(
     """The log density of the uc prior; minus infinity outside its support.
 
         rate ~ Gamma(shape, rate0)
+        shape = a1 + a2
+        rate0 = b1 + b2
     """
     return _LOG_PRIOR_UC.one(rate, a1, b1, a2, b2)
 
@@ -72,6 +78,8 @@ def log_bf01_jc(
     """The natural log of the Bayes factor for the submodel, by jc.
 
         rate ~ Gamma(shape, rate0)
+        shape = a1 + a2 - 1/2
+        rate0 = b1 + b2
         B01 = G(shape, rate0; x1 + x2, t1 + t2) / G(a1, b1; x1, t1) / G(a2, b2; x2, t2)
 
     G(a, b; k, t) = b^a Gamma(a + k) / (Gamma(a) (b + t)^(a + k)).
@@ -85,6 +93,8 @@ def hyperparameters_jc(
     """The hyperparameters of the jc prior: shape, rate0.
 
         rate ~ Gamma(shape, rate0)
+        shape = a1 + a2 - 1/2
+        rate0 = b1 + b2
     """
     return _HYPERPARAMETERS_JC.several(a1, b1, a2, b2)
 
@@ -95,6 +105,8 @@ def log_prior_jc(
     """The log density of the jc prior; minus infinity outside its support.
 
         rate ~ Gamma(shape, rate0)
+        shape = a1 + a2 - 1/2
+        rate0 = b1 + b2
     """
     return _LOG_PRIOR_JC.one(rate, a1, b1, a2, b2)
 
@@ -106,6 +118,13 @@ def log_bf01_klca(
     """The natural log of the Bayes factor for the submodel, by klca.
 
         rate ~ Gamma(shape, rate0)
+        w1 = t1/(t1 + t2)
+        w2 = t2/(t1 + t2)
+        mean = a1*w1/b1 + a2*w2/b2
+        variance = a1*w1**2/b1**2 + a2*w2**2/b2**2
+        weight = mean/variance
+        shape = mean*weight
+        rate0 = weight
         B01 = G(shape, rate0; x1 + x2, t1 + t2) / G(a1, b1; x1, t1) / G(a2, b2; x2, t2)
 
     G(a, b; k, t) = b^a Gamma(a + k) / (Gamma(a) (b + t)^(a + k)).
@@ -119,6 +138,13 @@ def hyperparameters_klca(
     """The hyperparameters of the klca prior: shape, rate0.
 
         rate ~ Gamma(shape, rate0)
+        w1 = t1/(t1 + t2)
+        w2 = t2/(t1 + t2)
+        mean = a1*w1/b1 + a2*w2/b2
+        variance = a1*w1**2/b1**2 + a2*w2**2/b2**2
+        weight = mean/variance
+        shape = mean*weight
+        rate0 = weight
     """
     return _HYPERPARAMETERS_KLCA.several(t1, t2, a1, b1, a2, b2)
 
@@ -130,6 +156,13 @@ def log_prior_klca(
     """The log density of the klca prior; minus infinity outside its support.
 
         rate ~ Gamma(shape, rate0)
+        w1 = t1/(t1 + t2)
+        w2 = t2/(t1 + t2)
+        mean = a1*w1/b1 + a2*w2/b2
+        variance = a1*w1**2/b1**2 + a2*w2**2/b2**2
+        weight = mean/variance
+        shape = mean*weight
+        rate0 = weight
     """
     return _LOG_PRIOR_KLCA.one(rate, t1, t2, a1, b1, a2, b2)
 
@@ -165,93 +198,111 @@ def _log_bf01_uc(
     shape = a1 + a2
     rate0 = b1 + b2
     valid = (
-        (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (a1 > 0.0)
-        & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0) & (t1 > 0.0) & (t2 > 0.0) & (x1 < 1e+70)
-        & (x2 < 1e+70) & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70)
+        (t1 > 0.0) & (t2 > 0.0) & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70)
         & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70)
         & (b2 > 1e-70) & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70) & (rate0 < 1e+70)
+        & (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x1 < 1e+70)
+        & (x2 < 1e+70)
     )
+    excess = b1 + b2 - rate0
+    null_events = x1 + x2
+    pooled = (abs(excess) <= 2.220446049250313e-15 * rate0) & (shape < null_events)
     full_posterior_r1 = a1 + x1
-    total = full_posterior_r1 + 3.0
-    full_r1 = total * (1.0 / (b1 + t1))
-    null_count = x1 + x2
-    null_posterior_rate = shape + null_count
-    total_2 = null_posterior_rate + 3.0
-    null_count_2 = t1 + t2
-    null_rate = total_2 * (1.0 / (rate0 + null_count_2))
+    full_centre_r1 = full_posterior_r1 + 3.0
+    full_r1 = full_centre_r1 * (1.0 / (b1 + t1))
+    null_posterior_rate = shape + null_events
+    null_centre_rate = null_posterior_rate + 3.0
+    null_exposure = t1 + t2
+    null_rate = null_centre_rate * (1.0 / (rate0 + null_exposure))
     full_posterior_r2 = a2 + x2
-    total_3 = full_posterior_r2 + 3.0
-    full_r2 = total_3 * (1.0 / (b2 + t2))
+    full_centre_r2 = full_posterior_r2 + 3.0
+    full_r2 = full_centre_r2 * (1.0 / (b2 + t2))
     log_likelihood_ratio = (
-        log_ratio(x1, t1 * full_r1, null_rate / full_r1)
-        + log_ratio(x2, t2 * full_r2, null_rate / full_r2)
+        log_ratio(x1, where(pooled, full_centre_r1, t1 * full_r1), null_rate / full_r1)
+        + log_ratio(x2, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
-    total_4 = shape + 3.0
-    null_occam = log_ratio(shape, total_4, null_rate * (rate0 / total_4))
-    total_5 = a1 + 3.0
-    full_occam = log_ratio(a1, total_5, full_r1 * (b1 / total_5))
-    total_6 = a2 + 3.0
-    full_occam_2 = log_ratio(a2, total_6, full_r2 * (b2 / total_6))
-    gamma_factors = (
-        gamma_factor(shape) * np.sqrt(total_4) * (gamma_factor(full_posterior_r1) *
-        np.sqrt(total)) * (gamma_factor(full_posterior_r2) * np.sqrt(total_3))
+    null_prior_rate = shape + 3.0
+    term = where(pooled, null_prior_rate, 0.0)
+    null_occam = (
+        log_ratio(shape, null_prior_rate - term, null_rate * (rate0 / null_prior_rate)) + term
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_rate) * np.sqrt(total_2) * (gamma_factor(a1) *
-        np.sqrt(total_5)) * (gamma_factor(a2) * np.sqrt(total_6))
+    full_prior_r1 = a1 + 3.0
+    term_2 = where(pooled, full_prior_r1, 0.0)
+    full_occam = log_ratio(a1, full_prior_r1 - term_2, full_r1 * (b1 / full_prior_r1)) + term_2
+    full_prior_r2 = a2 + 3.0
+    term_3 = where(pooled, full_prior_r2, 0.0)
+    full_occam_2 = (
+        log_ratio(a2, full_prior_r2 - term_3, full_r2 * (b2 / full_prior_r2)) + term_3
     )
+    gamma_factors_above = (
+        gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
+    )
+    gamma_factors_below = (
+        gamma_factor(null_posterior_rate) * gamma_factor(a1) * gamma_factor(a2)
+    )
+    sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
+    sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
         log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + np.log(gamma_factors / gamma_divisors)
+        + np.log(gamma_factors_above / gamma_factors_below)
+        + 0.5 * np.log(sizes_above / sizes_below)
+        + where(pooled, null_rate * without_value(excess), 0.0)
     )
     value = where(x1 + t1 + x2 + t2 == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
 def _log_bf01_uc_steps(
-    table_position: Real, t1: Real, t2: Real, a1: Real, b1: Real, a2: Real, b2: Real
+    position: Real, t1: Real, t2: Real, a1: Real, b1: Real, a2: Real, b2: Real
 ) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+    """The value at zero counts, then each look-up table's step at a position."""
     shape = a1 + a2
     rate0 = b1 + b2
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0) & (t1 > 0.0) & (t2 > 0.0)
-        & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70)
-        & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70) & (b2 > 1e-70)
-        & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70) & (rate0 < 1e+70)
+        (t1 > 0.0) & (t2 > 0.0) & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70)
+        & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70)
+        & (b2 > 1e-70) & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70) & (rate0 < 1e+70)
     )
-    null_count = t1 + t2
-    total = a1 + 3.0
-    total_2 = b1 + t1
-    full_r1 = total * (1.0 / total_2)
-    total_3 = shape + 3.0
-    null_rate = total_3 * (1.0 / (rate0 + null_count))
-    total_4 = a2 + 3.0
-    total_5 = b2 + t2
-    full_r2 = total_4 * (1.0 / total_5)
+    null_exposure = t1 + t2
+    excess = b1 + b2 - rate0
+    pooled = (abs(excess) <= 2.220446049250313e-15 * rate0) & (shape < 0.0)
+    full_centre_r1 = a1 + 3.0
+    total = b1 + t1
+    full_r1 = full_centre_r1 * (1.0 / total)
+    null_centre_rate = shape + 3.0
+    null_rate = null_centre_rate * (1.0 / (rate0 + null_exposure))
+    full_centre_r2 = a2 + 3.0
+    total_2 = b2 + t2
+    full_r2 = full_centre_r2 * (1.0 / total_2)
     log_likelihood_ratio = (
-        log_ratio(0.0, t1 * full_r1, null_rate / full_r1)
-        + log_ratio(0.0, t2 * full_r2, null_rate / full_r2)
+        log_ratio(0.0, where(pooled, full_centre_r1, t1 * full_r1), null_rate / full_r1)
+        + log_ratio(0.0, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
-    total_6 = shape + 3.0
-    null_occam = log_ratio(shape, total_6, null_rate * (rate0 / total_6))
-    full_occam = log_ratio(a1, total, full_r1 * (b1 / total))
-    full_occam_2 = log_ratio(a2, total_4, full_r2 * (b2 / total_4))
-    product = gamma_factor(a1) * np.sqrt(total)
-    product_2 = gamma_factor(a2) * np.sqrt(total_4)
-    gamma_factors = gamma_factor(shape) * np.sqrt(total_6) * product * product_2
-    gamma_divisors = gamma_factor(shape) * np.sqrt(total_3) * product * product_2
+    term = where(pooled, null_centre_rate, 0.0)
+    null_occam = (
+        log_ratio(shape, null_centre_rate - term, null_rate * (rate0 / null_centre_rate)) + term
+    )
+    term_2 = where(pooled, full_centre_r1, 0.0)
+    full_occam = (
+        log_ratio(a1, full_centre_r1 - term_2, full_r1 * (b1 / full_centre_r1)) + term_2
+    )
+    term_3 = where(pooled, full_centre_r2, 0.0)
+    full_occam_2 = (
+        log_ratio(a2, full_centre_r2 - term_3, full_r2 * (b2 / full_centre_r2)) + term_3
+    )
+    gamma_factors_above = gamma_factor(shape) * gamma_factor(a1) * gamma_factor(a2)
+    sizes_above = null_centre_rate * full_centre_r1 * full_centre_r2
+    sizes_below = null_centre_rate * full_centre_r1 * full_centre_r2
     log_bayes_factor = (
         log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + np.log(gamma_factors / gamma_divisors)
+        + np.log(gamma_factors_above / gamma_factors_above)
+        + 0.5 * np.log(sizes_above / sizes_below)
+        + where(pooled, null_rate * without_value(excess), 0.0)
     )
-    offset_ = where(null_count == 0.0, 0.0, log_bayes_factor)
-    step = np.log((shape + table_position) / (rate0 + null_count))
-    step_2 = np.log(total_2 / (a1 + table_position))
-    step_3 = np.log(total_5 / (a2 + table_position))
+    offset_ = where(null_exposure == 0.0, 0.0, log_bayes_factor)
+    step = np.log((shape + position) / (rate0 + null_exposure))
+    step_2 = np.log(total / (a1 + position))
+    step_3 = np.log(total_2 / (a2 + position))
     return (
         where(valid, offset_, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan)
@@ -308,95 +359,113 @@ def _log_bf01_jc(
     shape = a1 + a2 - 0.5
     rate0 = b1 + b2
     valid = (
-        (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (a1 > 0.0)
-        & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0) & (t1 > 0.0) & (t2 > 0.0)
-        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape) & (x1 < 1e+70)
-        & (x2 < 1e+70) & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70)
-        & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70)
-        & (b2 > 1e-70) & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70) & (rate0 < 1e+70)
+        (t1 > 0.0) & (t2 > 0.0) & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape)
+        & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70)
+        & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70) & (b2 > 1e-70)
+        & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70) & (rate0 < 1e+70) & (x1 >= 0.0)
+        & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x1 < 1e+70)
+        & (x2 < 1e+70)
     )
+    excess = b1 + b2 - rate0
+    null_events = x1 + x2
+    pooled = (abs(excess) <= 2.220446049250313e-15 * rate0) & (a1 + a2 < null_events)
     full_posterior_r1 = a1 + x1
-    total = full_posterior_r1 + 3.0
-    full_r1 = total * (1.0 / (b1 + t1))
-    null_count = x1 + x2
-    null_posterior_rate = shape + null_count
-    total_2 = null_posterior_rate + 3.0
-    null_count_2 = t1 + t2
-    null_rate = total_2 * (1.0 / (rate0 + null_count_2))
+    full_centre_r1 = full_posterior_r1 + 3.0
+    full_r1 = full_centre_r1 * (1.0 / (b1 + t1))
+    null_posterior_rate = shape + null_events
+    null_centre_rate = null_posterior_rate + 3.0
+    null_exposure = t1 + t2
+    null_rate = null_centre_rate * (1.0 / (rate0 + null_exposure))
     full_posterior_r2 = a2 + x2
-    total_3 = full_posterior_r2 + 3.0
-    full_r2 = total_3 * (1.0 / (b2 + t2))
+    full_centre_r2 = full_posterior_r2 + 3.0
+    full_r2 = full_centre_r2 * (1.0 / (b2 + t2))
     log_likelihood_ratio = (
-        log_ratio(x1, t1 * full_r1, null_rate / full_r1)
-        + log_ratio(x2, t2 * full_r2, null_rate / full_r2)
+        log_ratio(x1, where(pooled, full_centre_r1, t1 * full_r1), null_rate / full_r1)
+        + log_ratio(x2, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
-    total_4 = shape + 3.0
-    null_occam = log_ratio(shape, total_4, null_rate * (rate0 / total_4))
-    total_5 = a1 + 3.0
-    full_occam = log_ratio(a1, total_5, full_r1 * (b1 / total_5))
-    total_6 = a2 + 3.0
-    full_occam_2 = log_ratio(a2, total_6, full_r2 * (b2 / total_6))
-    gamma_factors = (
-        gamma_factor(shape) * np.sqrt(total_4) * (gamma_factor(full_posterior_r1) *
-        np.sqrt(total)) * (gamma_factor(full_posterior_r2) * np.sqrt(total_3))
+    null_prior_rate = shape + 3.0
+    term = where(pooled, null_prior_rate, 0.0)
+    null_occam = (
+        log_ratio(shape, null_prior_rate - term, null_rate * (rate0 / null_prior_rate)) + term
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_rate) * np.sqrt(total_2) * (gamma_factor(a1) *
-        np.sqrt(total_5)) * (gamma_factor(a2) * np.sqrt(total_6))
+    full_prior_r1 = a1 + 3.0
+    term_2 = where(pooled, full_prior_r1, 0.0)
+    full_occam = log_ratio(a1, full_prior_r1 - term_2, full_r1 * (b1 / full_prior_r1)) + term_2
+    full_prior_r2 = a2 + 3.0
+    term_3 = where(pooled, full_prior_r2, 0.0)
+    full_occam_2 = (
+        log_ratio(a2, full_prior_r2 - term_3, full_r2 * (b2 / full_prior_r2)) + term_3
     )
+    gamma_factors_above = (
+        gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
+    )
+    gamma_factors_below = (
+        gamma_factor(null_posterior_rate) * gamma_factor(a1) * gamma_factor(a2)
+    )
+    sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
+    sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
         log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + np.log(gamma_factors / gamma_divisors)
+        + np.log(gamma_factors_above / gamma_factors_below)
+        + 0.5 * np.log(sizes_above / sizes_below)
+        + where(pooled, null_rate * without_value(excess), 0.0)
     )
     value = where(x1 + t1 + x2 + t2 == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
 def _log_bf01_jc_steps(
-    table_position: Real, t1: Real, t2: Real, a1: Real, b1: Real, a2: Real, b2: Real
+    position: Real, t1: Real, t2: Real, a1: Real, b1: Real, a2: Real, b2: Real
 ) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
+    """The value at zero counts, then each look-up table's step at a position."""
     shape = a1 + a2 - 0.5
     rate0 = b1 + b2
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0) & (t1 > 0.0) & (t2 > 0.0)
-        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape) & (t1 < 1e+70)
-        & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70) & (b2 < 1e+70)
-        & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70) & (b2 > 1e-70) & (shape > 1e-70)
-        & (shape < 1e+70) & (rate0 > 1e-70) & (rate0 < 1e+70)
+        (t1 > 0.0) & (t2 > 0.0) & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape)
+        & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70)
+        & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70) & (b2 > 1e-70)
+        & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70) & (rate0 < 1e+70)
     )
-    null_count = t1 + t2
-    total = a1 + 3.0
-    total_2 = b1 + t1
-    full_r1 = total * (1.0 / total_2)
-    total_3 = shape + 3.0
-    null_rate = total_3 * (1.0 / (rate0 + null_count))
-    total_4 = a2 + 3.0
-    total_5 = b2 + t2
-    full_r2 = total_4 * (1.0 / total_5)
+    null_exposure = t1 + t2
+    excess = b1 + b2 - rate0
+    pooled = (abs(excess) <= 2.220446049250313e-15 * rate0) & (a1 + a2 < 0.0)
+    full_centre_r1 = a1 + 3.0
+    total = b1 + t1
+    full_r1 = full_centre_r1 * (1.0 / total)
+    null_centre_rate = shape + 3.0
+    null_rate = null_centre_rate * (1.0 / (rate0 + null_exposure))
+    full_centre_r2 = a2 + 3.0
+    total_2 = b2 + t2
+    full_r2 = full_centre_r2 * (1.0 / total_2)
     log_likelihood_ratio = (
-        log_ratio(0.0, t1 * full_r1, null_rate / full_r1)
-        + log_ratio(0.0, t2 * full_r2, null_rate / full_r2)
+        log_ratio(0.0, where(pooled, full_centre_r1, t1 * full_r1), null_rate / full_r1)
+        + log_ratio(0.0, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
-    total_6 = shape + 3.0
-    null_occam = log_ratio(shape, total_6, null_rate * (rate0 / total_6))
-    full_occam = log_ratio(a1, total, full_r1 * (b1 / total))
-    full_occam_2 = log_ratio(a2, total_4, full_r2 * (b2 / total_4))
-    product = gamma_factor(a1) * np.sqrt(total)
-    product_2 = gamma_factor(a2) * np.sqrt(total_4)
-    gamma_factors = gamma_factor(shape) * np.sqrt(total_6) * product * product_2
-    gamma_divisors = gamma_factor(shape) * np.sqrt(total_3) * product * product_2
+    term = where(pooled, null_centre_rate, 0.0)
+    null_occam = (
+        log_ratio(shape, null_centre_rate - term, null_rate * (rate0 / null_centre_rate)) + term
+    )
+    term_2 = where(pooled, full_centre_r1, 0.0)
+    full_occam = (
+        log_ratio(a1, full_centre_r1 - term_2, full_r1 * (b1 / full_centre_r1)) + term_2
+    )
+    term_3 = where(pooled, full_centre_r2, 0.0)
+    full_occam_2 = (
+        log_ratio(a2, full_centre_r2 - term_3, full_r2 * (b2 / full_centre_r2)) + term_3
+    )
+    gamma_factors_above = gamma_factor(shape) * gamma_factor(a1) * gamma_factor(a2)
+    sizes_above = null_centre_rate * full_centre_r1 * full_centre_r2
+    sizes_below = null_centre_rate * full_centre_r1 * full_centre_r2
     log_bayes_factor = (
         log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + np.log(gamma_factors / gamma_divisors)
+        + np.log(gamma_factors_above / gamma_factors_above)
+        + 0.5 * np.log(sizes_above / sizes_below)
+        + where(pooled, null_rate * without_value(excess), 0.0)
     )
-    offset_ = where(null_count == 0.0, 0.0, log_bayes_factor)
-    step = np.log((shape + table_position) / (rate0 + null_count))
-    step_2 = np.log(total_2 / (a1 + table_position))
-    step_3 = np.log(total_5 / (a2 + table_position))
+    offset_ = where(null_exposure == 0.0, 0.0, log_bayes_factor)
+    step = np.log((shape + position) / (rate0 + null_exposure))
+    step_2 = np.log(total / (a1 + position))
+    step_3 = np.log(total_2 / (a2 + position))
     return (
         where(valid, offset_, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan)
@@ -452,104 +521,123 @@ _LOG_PRIOR_JC = Kernel(_log_prior_jc, 1)
 def _log_bf01_klca(
     x1: Real, x2: Real, t1: Real, t2: Real, a1: Real, b1: Real, a2: Real, b2: Real
 ) -> Real:
-    null_count = t1 + t2
-    w1 = t1 / null_count
-    w2 = t2 / null_count
+    null_exposure = t1 + t2
+    w1 = t1 / null_exposure
+    w2 = t2 / null_exposure
     mean = a1 * w1 / b1 + a2 * w2 / b2
     variance = a1 * (w1 * w1) / (b1 * b1) + a2 * (w2 * w2) / (b2 * b2)
     weight = mean / variance
     shape = mean * weight
     valid = (
-        (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (a1 > 0.0)
-        & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0) & (t1 > 0.0) & (t2 > 0.0) & (x1 < 1e+70)
-        & (x2 < 1e+70) & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70)
+        (t1 > 0.0) & (t2 > 0.0) & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70)
         & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70)
         & (b2 > 1e-70) & (shape > 1e-70) & (shape < 1e+70) & (weight > 1e-70) & (weight < 1e+70)
+        & (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x1 < 1e+70)
+        & (x2 < 1e+70)
     )
+    excess = b1 + b2 - weight
+    null_events = x1 + x2
+    pooled = (abs(excess) <= 2.220446049250313e-15 * weight) & (a1 + a2 < null_events)
     full_posterior_r1 = a1 + x1
-    total = full_posterior_r1 + 3.0
-    full_r1 = total * (1.0 / (b1 + t1))
-    null_count_2 = x1 + x2
-    null_posterior_rate = shape + null_count_2
-    total_2 = null_posterior_rate + 3.0
-    null_rate = total_2 * (1.0 / (weight + null_count))
+    full_centre_r1 = full_posterior_r1 + 3.0
+    full_r1 = full_centre_r1 * (1.0 / (b1 + t1))
+    null_posterior_rate = shape + null_events
+    null_centre_rate = null_posterior_rate + 3.0
+    null_rate = null_centre_rate * (1.0 / (weight + null_exposure))
     full_posterior_r2 = a2 + x2
-    total_3 = full_posterior_r2 + 3.0
-    full_r2 = total_3 * (1.0 / (b2 + t2))
+    full_centre_r2 = full_posterior_r2 + 3.0
+    full_r2 = full_centre_r2 * (1.0 / (b2 + t2))
     log_likelihood_ratio = (
-        log_ratio(x1, t1 * full_r1, null_rate / full_r1)
-        + log_ratio(x2, t2 * full_r2, null_rate / full_r2)
+        log_ratio(x1, where(pooled, full_centre_r1, t1 * full_r1), null_rate / full_r1)
+        + log_ratio(x2, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
-    total_4 = shape + 3.0
-    null_occam = log_ratio(shape, total_4, null_rate * (weight / total_4))
-    total_5 = a1 + 3.0
-    full_occam = log_ratio(a1, total_5, full_r1 * (b1 / total_5))
-    total_6 = a2 + 3.0
-    full_occam_2 = log_ratio(a2, total_6, full_r2 * (b2 / total_6))
-    gamma_factors = (
-        gamma_factor(shape) * np.sqrt(total_4) * (gamma_factor(full_posterior_r1) *
-        np.sqrt(total)) * (gamma_factor(full_posterior_r2) * np.sqrt(total_3))
+    null_prior_rate = shape + 3.0
+    term = where(pooled, null_prior_rate, 0.0)
+    null_occam = (
+        log_ratio(shape, null_prior_rate - term, null_rate * (weight / null_prior_rate)) + term
     )
-    gamma_divisors = (
-        gamma_factor(null_posterior_rate) * np.sqrt(total_2) * (gamma_factor(a1) *
-        np.sqrt(total_5)) * (gamma_factor(a2) * np.sqrt(total_6))
+    full_prior_r1 = a1 + 3.0
+    term_2 = where(pooled, full_prior_r1, 0.0)
+    full_occam = log_ratio(a1, full_prior_r1 - term_2, full_r1 * (b1 / full_prior_r1)) + term_2
+    full_prior_r2 = a2 + 3.0
+    term_3 = where(pooled, full_prior_r2, 0.0)
+    full_occam_2 = (
+        log_ratio(a2, full_prior_r2 - term_3, full_r2 * (b2 / full_prior_r2)) + term_3
     )
+    gamma_factors_above = (
+        gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
+    )
+    gamma_factors_below = (
+        gamma_factor(null_posterior_rate) * gamma_factor(a1) * gamma_factor(a2)
+    )
+    sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
+    sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
         log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + np.log(gamma_factors / gamma_divisors)
+        + np.log(gamma_factors_above / gamma_factors_below)
+        + 0.5 * np.log(sizes_above / sizes_below)
+        + where(pooled, null_rate * without_value(excess), 0.0)
     )
     value = where(x1 + t1 + x2 + t2 == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
 def _log_bf01_klca_steps(
-    table_position: Real, t1: Real, t2: Real, a1: Real, b1: Real, a2: Real, b2: Real
+    position: Real, t1: Real, t2: Real, a1: Real, b1: Real, a2: Real, b2: Real
 ) -> tuple[Real, ...]:
-    """The value at zero counts, then each look-up table's step at a position.
-
-    table_position is the model's table position.
-    """
-    null_count = t1 + t2
-    w1 = t1 / null_count
-    w2 = t2 / null_count
+    """The value at zero counts, then each look-up table's step at a position."""
+    null_exposure = t1 + t2
+    w1 = t1 / null_exposure
+    w2 = t2 / null_exposure
     mean = a1 * w1 / b1 + a2 * w2 / b2
     variance = a1 * (w1 * w1) / (b1 * b1) + a2 * (w2 * w2) / (b2 * b2)
     weight = mean / variance
     shape = mean * weight
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0) & (t1 > 0.0) & (t2 > 0.0)
-        & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70)
-        & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70) & (b2 > 1e-70)
-        & (shape > 1e-70) & (shape < 1e+70) & (weight > 1e-70) & (weight < 1e+70)
+        (t1 > 0.0) & (t2 > 0.0) & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70)
+        & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70)
+        & (b2 > 1e-70) & (shape > 1e-70) & (shape < 1e+70) & (weight > 1e-70) & (weight < 1e+70)
     )
-    total = a1 + 3.0
-    total_2 = b1 + t1
-    full_r1 = total * (1.0 / total_2)
-    total_3 = shape + 3.0
-    null_rate = total_3 * (1.0 / (weight + null_count))
-    total_4 = a2 + 3.0
-    total_5 = b2 + t2
-    full_r2 = total_4 * (1.0 / total_5)
+    excess = b1 + b2 - weight
+    pooled = (abs(excess) <= 2.220446049250313e-15 * weight) & (a1 + a2 < 0.0)
+    full_centre_r1 = a1 + 3.0
+    total = b1 + t1
+    full_r1 = full_centre_r1 * (1.0 / total)
+    null_centre_rate = shape + 3.0
+    null_rate = null_centre_rate * (1.0 / (weight + null_exposure))
+    full_centre_r2 = a2 + 3.0
+    total_2 = b2 + t2
+    full_r2 = full_centre_r2 * (1.0 / total_2)
     log_likelihood_ratio = (
-        log_ratio(0.0, t1 * full_r1, null_rate / full_r1)
-        + log_ratio(0.0, t2 * full_r2, null_rate / full_r2)
+        log_ratio(0.0, where(pooled, full_centre_r1, t1 * full_r1), null_rate / full_r1)
+        + log_ratio(0.0, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
-    total_6 = shape + 3.0
-    null_occam = log_ratio(shape, total_6, null_rate * (weight / total_6))
-    full_occam = log_ratio(a1, total, full_r1 * (b1 / total))
-    full_occam_2 = log_ratio(a2, total_4, full_r2 * (b2 / total_4))
-    product = gamma_factor(a1) * np.sqrt(total)
-    product_2 = gamma_factor(a2) * np.sqrt(total_4)
-    gamma_factors = gamma_factor(shape) * np.sqrt(total_6) * product * product_2
-    gamma_divisors = gamma_factor(shape) * np.sqrt(total_3) * product * product_2
+    term = where(pooled, null_centre_rate, 0.0)
+    null_occam = (
+        log_ratio(shape, null_centre_rate - term, null_rate * (weight / null_centre_rate))
+        + term
+    )
+    term_2 = where(pooled, full_centre_r1, 0.0)
+    full_occam = (
+        log_ratio(a1, full_centre_r1 - term_2, full_r1 * (b1 / full_centre_r1)) + term_2
+    )
+    term_3 = where(pooled, full_centre_r2, 0.0)
+    full_occam_2 = (
+        log_ratio(a2, full_centre_r2 - term_3, full_r2 * (b2 / full_centre_r2)) + term_3
+    )
+    gamma_factors_above = gamma_factor(shape) * gamma_factor(a1) * gamma_factor(a2)
+    sizes_above = null_centre_rate * full_centre_r1 * full_centre_r2
+    sizes_below = null_centre_rate * full_centre_r1 * full_centre_r2
     log_bayes_factor = (
         log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + np.log(gamma_factors / gamma_divisors)
+        + np.log(gamma_factors_above / gamma_factors_above)
+        + 0.5 * np.log(sizes_above / sizes_below)
+        + where(pooled, null_rate * without_value(excess), 0.0)
     )
-    offset_ = where(null_count == 0.0, 0.0, log_bayes_factor)
-    step = np.log((shape + table_position) / (weight + null_count))
-    step_2 = np.log(total_2 / (a1 + table_position))
-    step_3 = np.log(total_5 / (a2 + table_position))
+    offset_ = where(null_exposure == 0.0, 0.0, log_bayes_factor)
+    step = np.log((shape + position) / (weight + null_exposure))
+    step_2 = np.log(total / (a1 + position))
+    step_3 = np.log(total_2 / (a2 + position))
     return (
         where(valid, offset_, np.nan), where(valid, step, np.nan), where(valid, step_2, np.nan),
         where(valid, step_3, np.nan)

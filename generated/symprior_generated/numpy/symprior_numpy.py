@@ -7,7 +7,7 @@ import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,14 +21,22 @@ _ROWS_PER_ENTRY = 2
 
 def where(test: Any, if_true: Real, if_false: Real) -> Real:
     if isinstance(test, np.ndarray):
-        return np.where(test, if_true, if_false)
-    return if_true if test else np.float64(if_false)
+        if 0 < np.count_nonzero(test) < test.size:
+            return np.where(test, if_true, if_false)
+        test = test.flat[0]  # The rows of a block nearly always agree.
+    chosen = if_true if test else if_false
+    return np.float64(chosen) if isinstance(chosen, float) else chosen
 
 
 def times_log(x: Real, logarithm: Real) -> Real:
     """x times a logarithm, with 0 log 0 = 0."""
     void = (x == 0.0) & (logarithm == -np.inf)
     return x * where(void, 0.0, logarithm)
+
+
+def without_value(x: Real) -> Real:
+    """Zero, but with the derivative of x: a rounding error that a gradient still has to see."""
+    return x - np.floor(x * 2.5822498780869086e+120) * 3.8725919148493183e-121
 
 
 def log_ratio(count: Real, expected: Real, ratio: Real) -> Real:
@@ -50,17 +58,17 @@ def deviance(x: Real, expected: Real) -> Real:
 def gamma_factor(z: Real) -> Real:
     """The h in (0, 1) with Gamma(z) = sqrt(2 pi) (z + 3)^(z - 1/2) exp(-z - 3) / h, for z > 0."""
     w = 1.0 / (z + 3.0)
-    series = -0.0012660381347789557 * w + 0.003350971761479519
-    series = series * w - 0.0028105184966017707
-    series = series * w - 0.0009093765147004865
-    series = series * w + 0.0019184925824620766
-    series = series * w + 0.005271720193375454
-    series = series * w - 0.0013293235527110359
-    series = series * w - 0.1744019936672091
-    series = series * w + 2.253472221963272
-    series = series * w - 3.0833333333312125
-    series = series * w + 0.9999999999999971
-    return z * w * series
+    square = w * w
+    odd = 0.003350971761479519 * square - 0.0009093765147004865
+    odd = odd * square + 0.005271720193375454
+    odd = odd * square - 0.1744019936672091
+    odd = odd * square - 3.0833333333312125
+    even = -0.0012660381347789557 * square - 0.0028105184966017707
+    even = even * square + 0.0019184925824620766
+    even = even * square - 0.0013293235527110359
+    even = even * square + 2.253472221963272
+    even = even * square + 0.9999999999999971
+    return z * w * (odd * w + even)
 
 
 def stirling_remainder(z: Real) -> Real:
@@ -78,9 +86,19 @@ def log_gamma(z: Real) -> Real:
 Block: TypeAlias = Any  # a number, or a contiguous run of rows
 Result: TypeAlias = Any  # a float for numbers, else a NumPy or a Dask array of doubles
 
+_NATIVE = tuple(map(np.dtype, (np.int32, np.int64, np.float64)))
 _NUMBERS = frozenset({int, float, np.int64, np.float64})
 # Longer tables would add up too many roundings, and leave the processor's cache.
 _TABLE_LENGTH = 2**15
+# Tables start this far apart. At a power of two they would compete for the same cache lines.
+_TABLE_STRIDE = _TABLE_LENGTH + 520
+
+
+class _Built(NamedTuple):
+    tables: Block  # in fixed point
+    length: int  # a power of two
+    unit: float
+    offset: float
 
 
 @dataclass(frozen=True)
@@ -93,12 +111,15 @@ class Tables:
     counts: list[int]  # the arguments that index the tables
     depth: int  # no row adds up more steps than this many times the length of a table
 
-    def build(self, columns: list[Any], rows: int) -> tuple[Block, float, float] | None:
-        """Tables in fixed point, their unit and the offset, or None if they would not pay."""
-        length = min(_TABLE_LENGTH, rows // _ROWS_PER_ENTRY, 2**21 // self.steps.results)
+    def build(self, columns: list[Any], rows: int) -> _Built | None:
+        """Tables for these arguments, or None if they would not pay or do not fit."""
+        length = min(_TABLE_LENGTH, rows // _ROWS_PER_ENTRY)
         if length < 256 or any(np.ndim(columns[k]) for k in self.shared):
             return None
         length = 1 << (length.bit_length() - 1)
+        samples = (columns[k].flat[:: rows // 16] for k in self.counts)
+        if any((sample >= length).any() for sample in samples):
+            return None
         shared = [columns[k] for k in self.shared]
         values = self.steps.on_arrays([np.arange(length - 1.0), *shared], threads=1)
         offset, steps = float(values[0, 0]), values[1:]
@@ -107,13 +128,13 @@ class Tables:
             return None
         # Entries may wrap around: only a row's total has to fit in 64 bits.
         unit = 2.0 ** (math.frexp(bound)[1] - 63)
-        tables = np.zeros((len(steps), length), np.int64)
-        for table, step in zip(tables, steps, strict=True):
+        tables = np.zeros((len(steps), _TABLE_STRIDE), np.int64)
+        for table, step in zip(tables[:, :length], steps, strict=True):
             step /= unit
             units = np.rint(step)
             np.cumsum(units.astype(np.int64), out=table[1:])
             table[1:] += np.rint(np.cumsum(step - units)).astype(np.int64)
-        return tables, unit, offset
+        return _Built(tables, length, unit, offset)
 
 
 class _Broadcasting:
@@ -188,9 +209,10 @@ def _as_array(argument: Any) -> Any:
 
 
 def _as_block(values: Any) -> Block:
-    kept = values.dtype in (np.int32, np.int64, np.float64)
-    dtype = values.dtype if kept else np.int64 if np.can_cast(values.dtype, np.int64) else np.float64
-    return np.require(values, dtype, "CA").reshape(-1)
+    if not (values.dtype in _NATIVE and values.flags.c_contiguous and values.flags.aligned):
+        exact = (dtype for dtype in _NATIVE if np.can_cast(values.dtype, dtype))
+        values = values.astype(next(exact, np.float64), order="C")
+    return values.reshape(-1)
 
 
 def _parts(shape: tuple[int, ...], length: int) -> Iterator[tuple[Any, ...]]:
@@ -231,9 +253,9 @@ class Kernel(_Broadcasting):
 
 
 @np.errstate(invalid="ignore")
-def _look_up(plan: Tables, out: Block, built: tuple[Block, float, float], blocks: Any) -> bool:
+def _look_up(plan: Tables, out: Block, built: _Built, blocks: Any) -> bool:
     """Fill `out` from the tables, unless a row is not in them."""
-    tables, unit, offset = built
+    tables, length, unit, offset = built
     counts = [blocks[k].astype(np.int64, copy=False) for k in plan.counts]
     for count, k in zip(counts, plan.counts, strict=True):
         if blocks[k].dtype.kind == "f" and (count != blocks[k]).any():
@@ -242,7 +264,7 @@ def _look_up(plan: Tables, out: Block, built: tuple[Block, float, float], blocks
     bits = np.zeros(out.shape[1], np.int64)
     for index in (*counts, *indices):
         bits |= index
-    if not 0 <= np.bitwise_or.reduce(bits) < tables.shape[1]:
+    if not 0 <= np.bitwise_or.reduce(bits) < length:
         return False
     total = np.zeros_like(bits)
     for table, index in zip(tables, indices, strict=True):
@@ -252,5 +274,9 @@ def _look_up(plan: Tables, out: Block, built: tuple[Block, float, float], blocks
 
 
 def _run_all(run: Callable[[Any], None], parts: list[Any], threads: int | None) -> None:
+    if len(parts) > 1:
+        # glibc returns a block's temporaries to the system after each block, which triples the
+        # time, until it has once freed something larger. This array is never touched.
+        np.empty(2**24, np.uint8)
     for part in parts:
         run(part)

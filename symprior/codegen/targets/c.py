@@ -1,10 +1,10 @@
 """C99: a function of numbers, and an `_array` form whose loops a compiler can vectorise."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from symprior.codegen import names, printer
+from symprior.codegen import ir, names, printer
 from symprior.codegen.ir import Function, Node
 from symprior.codegen.output import MARK
 from symprior.codegen.printer import Syntax, indented, listed
@@ -33,8 +33,9 @@ _FUNCTIONS = {
     "where": "symprior_where({}, {}, {})",
 }
 _RESERVED = {*KEYWORDS.split(), *_FUNCTIONS, "fabs", "tgamma", "rows", "row", "out"}
-_RESERVED |= {"columns", "buffer", "kernel"}
-_OWN = re.compile(r"symprior\w+(?<!_)|\w+_(step|row)")
+_RESERVED |= {"columns", "buffer", "kernel", "in", "counts", "indices", "tables", "bits", "sum"}
+_OWN = re.compile(r"symprior\w+(?<!_)|\w+_(step|row|each|shared|indices|look_up|steps_at)")
+_LOOP_PARAMETERS = ("size_t rows", "const double *const *in", "double *restrict out")
 
 
 def is_macro(name: str) -> bool:
@@ -56,8 +57,8 @@ SYNTAX = Syntax(
 
 def render(program: Program) -> dict[str, str]:
     stem = names.module_name(program.name, ascii_only=True)
-    tables = [entry.tables for entry in program.entries if entry.tables]
-    functions = [*(entry.function for entry in program.entries), *(t.steps for t in tables)]
+    tables = [entry.tables for entry in program.distinct if entry.tables]
+    functions = [*(entry.function for entry in program.distinct), *(t.steps for t in tables)]
     blocks = [
         _inline(replace(helper, name=f"symprior_{helper.name}"))
         for helper in printer.helpers(functions, SYNTAX)
@@ -65,7 +66,6 @@ def render(program: Program) -> dict[str, str]:
     declarations = []
     for entry in program.entries:
         function, single = entry.function, entry.shape == "number"
-        blocks.append(_inline(replace(function, name=f"{function.name}_row", summary=""), single))
         head = printer.heading(function, SYNTAX)
         scalar, array = _signatures(f"{stem}_{function.name}", head, single)
         size = [f"Writes {len(function.results)} values to `out`, a matrix row by row."]
@@ -75,17 +75,23 @@ def render(program: Program) -> dict[str, str]:
                 *(line for lines in (scalar, array) for line in (*lines[:-1], f"{lines[-1]};")),
             ]
         )
-        call = [*head.arguments, *["out"] * (not single)]
-        call = listed(f"{'return ' * single}{function.name}_row(", call, ");")
-        blocks.append(_block(scalar, call))
-        blocks += _array_form(entry, head.arguments, array)
+        if entry.same_as:
+            callee = f"{stem}_{entry.same_as}"
+            passed = ["rows", *(f"{x}, {x}_step" for x in head.arguments), "out"]
+            blocks.append(_block(array, listed(f"{callee}_array(", passed, ");")))
+        else:
+            callee = f"{function.name}_row"
+            blocks.append(_inline(replace(function, name=callee, summary=""), single))
+            blocks += _array_form(entry, head.arguments, array)
+        passed = [*head.arguments, *["out"] * (not single)]
+        blocks.append(_block(scalar, listed(f"{'return ' * single}{callee}(", passed, ");")))
     widest = max(len(function.arguments) for function in functions)
     fields = {
         "mark": MARK,
         "stem": stem,
         "guard": f"SYMPRIOR_{stem}_H".upper(),
         "summary": "\n".join(_comment(printer.prose(program.summary, SYNTAX))),
-        "block": str(max(8, min(256, 8192 // max(widest, 1) // 8 * 8))),
+        "block": str(max(8, min(1024, 8192 // max(widest, 1) // 8 * 8))),
     }
     return {
         f"{stem}.c": template("source.c", body=printer.joined(blocks), **fields),
@@ -111,9 +117,12 @@ def _inline(function: Function, single: bool = True, number: str = "double") -> 
     else:
         parameters.append(f"{number} *out")
         ending = [f"out[{k}] = {result};" for k, result in enumerate(body.results)]
-    statements = [*body.checks, *body.statements, *ending]
-    if not function.results:
-        statements = [f"(void){name};" for name in (*body.arguments, "out")]
+    used = ir.arguments_of(function.roots)
+    unused = [
+        x for x, node in zip(body.arguments, function.arguments, strict=True) if node not in used
+    ]
+    unused += ["out"] * (not function.results)
+    statements = [*(f"(void){x};" for x in unused), *body.checks, *body.statements, *ending]
     opening = f"SYMPRIOR_INLINE {number if single else 'void'} {function.name}("
     return _block(
         [*_comment(body.summary), *listed(opening, parameters or ["void"], ")")], statements
@@ -154,8 +163,8 @@ def _array_form(entry: Entry, arguments: Sequence[str], signature: list[str]) ->
             "const symprior_column columns[] = {", [f"{{{x}, {x}_step}}" for x in arguments], "};"
         ),
         f"double buffer[{width}][SYMPRIOR_BLOCK];",
-        f"const double *symprior_in[{width}];",
-        "symprior_run(&kernel, rows, columns, buffer, symprior_in, out);",
+        f"const double *in[{width}];",
+        "symprior_run(&kernel, rows, columns, buffer, in, out);",
     ]
     return [*blocks, _block(signature, body)]
 
@@ -164,53 +173,71 @@ def _flags(function: Function, chosen: frozenset[Node]) -> str:
     return "".join("1" if node in chosen else "0" for node in function.arguments)
 
 
+def _unpacked(
+    function: Function, wanted: Sequence[Node], shared: Collection[Node]
+) -> tuple[list[str], list[str]]:
+    """Declarations that take the `wanted` arguments from `in`, and their values in a row."""
+    name = dict(zip(function.arguments, printer.heading(function, SYNTAX).arguments, strict=True))
+    declarations = [
+        f"const double {name[x]} = in[{k}][0];"
+        if x in shared
+        else f"const double *{name[x]} = in[{k}];"
+        for k, x in enumerate(function.arguments)
+        if x in wanted
+    ]
+    return declarations, [name[x] + "[row]" * (x not in shared) for x in wanted]
+
+
 def _loop(function: Function, suffix: str, shared: frozenset[Node]) -> list[str]:
     """A block of rows, with the `shared` arguments read once so that their terms are hoisted."""
-    head = f"static void {function.name}_{suffix}("
-    values = [f"in[{k}][{'0' if x in shared else 'row'}]" for k, x in enumerate(function.arguments)]
+    declarations, values = _unpacked(function, function.arguments, shared)
     return _block(
-        ["SYMPRIOR_CLONES", *listed(head, _LOOP_PARAMETERS, ")")],
         [
+            "SYMPRIOR_CLONES",
+            *listed(f"static void {function.name}_{suffix}(", _LOOP_PARAMETERS, ")"),
+        ],
+        [
+            *declarations,
             "for (size_t row = 0; row < rows; row++)",
             *indented(listed(f"out[row] = {function.name}_row(", values, ");")),
         ],
     )
 
 
-_LOOP_PARAMETERS = ("size_t rows", "const double *const *in", "double *restrict out")
-
-
 def _table_functions(function: Function, tables: Tables) -> list[list[str]]:
     name, steps, indices = function.name, tables.steps, tables.indices
     shared = [f"columns[{function.arguments.index(x)}].values[0]" for x in steps.arguments[1:]]
-    counts = [f"symprior_whole(in[{function.arguments.index(x)}][row])" for x in indices.arguments]
+    declarations, values = _unpacked(function, indices.arguments, steps.arguments)
+    counts = [f"symprior_whole({value})" for value in values]
+    ahead = [f"SYMPRIOR_PREFETCH(&{value});" for value in values if value.endswith("]")]
     count, index = (
         [f"{array}[{k}]" for k in range(len(nodes))]
-        for array, nodes in (("count", indices.arguments), ("index", indices.results))
+        for array, nodes in (("counts", indices.arguments), ("indices", indices.results))
     )
-    entries = [f"tables->entries[{k} * length + {i}]" for k, i in enumerate(index)]
+    entries = [f"tables.entries[{k} * SYMPRIOR_STRIDE + {i}]" for k, i in enumerate(index)]
     row = [
-        *listed("const int64_t count[] = {", counts, "};"),
-        f"int64_t index[{len(index)}];",
-        *listed(f"{indices.name}(", [*count, "index"], ");"),
-        *printer.fill("uint64_t bits = (uint64_t)({value});", " | ".join(count + index), SYNTAX),
-        "if (bits >= (uint64_t)length) return 0;",
-        *printer.fill("uint64_t total = {value};", " + ".join(entries), SYNTAX),
-        "out[row] = tables->offset + tables->unit * (double)(int64_t)total;",
+        *ahead,
+        *listed("const uint64_t counts[] = {", counts, "};"),
+        f"uint64_t indices[{len(index)}];",
+        *listed(f"{indices.name}(", [*count, "indices"], ");"),
+        *printer.fill("uint64_t bits = {value};", " | ".join(count + index), SYNTAX),
+        "if (bits >= tables.length) return 0;",
+        *printer.fill("uint64_t sum = {value};", " + ".join(entries), SYNTAX),
+        "out[row] = tables.offset + tables.unit * (double)(int64_t)sum;",
     ]
     steps_parameters = ["double position", "const symprior_column *columns", "double *out"]
-    look_up_parameters = ["const symprior_tables *tables", *_LOOP_PARAMETERS]
+    look_up_parameters = ["symprior_tables tables", *_LOOP_PARAMETERS]
     return [
         _inline(steps, single=False),
-        _inline(indices, single=False, number="int64_t"),
+        _inline(indices, single=False, number="uint64_t"),
         _block(
             ["SYMPRIOR_CLONES", *listed(f"static void {name}_steps_at(", steps_parameters, ")")],
             listed(f"{steps.name}(", ["position", *shared, "out"], ");"),
         ),
         _block(
-            listed(f"static int {name}_look_up(", look_up_parameters, ")"),
+            ["SYMPRIOR_CLONES", *listed(f"static int {name}_look_up(", look_up_parameters, ")")],
             [
-                "const int64_t length = tables->length;",
+                *declarations,
                 "for (size_t row = 0; row < rows; row++) {",
                 *indented(row),
                 "}",

@@ -19,10 +19,10 @@ SYNTAX = python.syntax(
 
 
 def render(program: Program) -> dict[str, str]:
-    entries = [entry for entry in program.entries if entry.function.results]
+    entries = [entry for entry in program.distinct if entry.function.results]
     functions = list(map(python.row_function, entries))
     blocks = [
-        *(python.public(e, SYNTAX, f"_{e.function.name}(", "Real") for e in program.entries),
+        *(python.public(e, SYNTAX, f"_{e.implementation}(", "Real") for e in program.entries),
         *(python.define(helper, SYNTAX, "") for helper in printer.helpers(functions, SYNTAX)),
         *(
             python.define(function, SYNTAX, "@_in_float64", single=entry.shape == "number")

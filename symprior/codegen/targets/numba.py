@@ -53,12 +53,12 @@ def _loop(function: Function, single: bool) -> list[str]:
 
 def _look_up(indices: Function) -> list[str]:
     arguments = printer.heading(indices, SYNTAX).arguments
-    parameters = ["out: Block", "tables: Block", "unit: float", "offset: float"]
+    parameters = ["out: Block", "tables: Block", "length: float", "unit: float", "offset: float"]
     parameters += [f"{name}: Block" for name in arguments]
     body = [
         *python.as_tuple("counts = ", [f"whole({name}, row)" for name in arguments]),
         f"indices = _{indices.name}(*counts)",
-        "if not within(tables, counts, indices):",
+        "if not within(length, counts, indices):",
         "    return False",
         "out[0, row] = offset + unit * add_entries(tables, indices)",
     ]

@@ -20,7 +20,18 @@ _FROM_SUPPORT = {
     *("where", "whole", "within", "exponent", "mantissa", "rounded"),
 }
 _RESERVED = {*keyword.kwlist, *_FROM_SUPPORT, "abs", "len", "range", "out", "row", "tables"}
-_RESERVED |= {"counts", "indices", "jax", "jnp", "math", "np", "offset", "special", "unit"}
+_RESERVED |= {
+    "counts",
+    "indices",
+    "length",
+    "jax",
+    "jnp",
+    "math",
+    "np",
+    "offset",
+    "special",
+    "unit",
+}
 
 
 def syntax(target: str, module: str, functions: Mapping[str, str]) -> Syntax:
@@ -114,10 +125,10 @@ def render_with_support(
     and its Tables.
     """
     blocks = [
-        public(entry, syntax, f"_{entry.function.name.upper()}{_method(entry)}(", "Result")
+        public(entry, syntax, f"_{entry.implementation.upper()}{_method(entry)}(", "Result")
         for entry in program.entries
     ]
-    for entry in program.entries:
+    for entry in program.distinct:
         function, tables = row_function(entry), entry.tables
         if not function.results:
             continue

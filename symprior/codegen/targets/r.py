@@ -38,7 +38,7 @@ SYNTAX = Syntax(
 
 
 def render(program: Program) -> dict[str, str]:
-    functions = [entry.function for entry in program.entries]
+    functions = [entry.function for entry in program.distinct]
     blocks = [*map(_public, program.entries), *map(_helper, printer.helpers(functions, SYNTAX))]
     source = template(
         "source.R",
@@ -61,11 +61,16 @@ def _define(name: str, body: printer.Listing, lines: Sequence[str]) -> list[str]
 def _helper(function: Function) -> list[str]:
     body = printer.listing(function, SYNTAX)
     name = SYNTAX.recipe_name.format(function.name)
-    return _define(name, body, [*body.statements, *printer.fill("{value}", *body.results, SYNTAX)])
+    return _define(
+        name, body, [*body.statements, *printer.fill("{value}", body.results[0], SYNTAX)]
+    )
 
 
 def _public(entry: Entry) -> list[str]:
     body = printer.listing(entry.function, SYNTAX)
+    if entry.same_as:
+        call = listed(f"{entry.same_as}(", body.arguments, ")", SYNTAX.indent)
+        return _define(entry.function.name, body, call)
     results = list(body.results)
     if entry.shape == "vector":
         labels = (names.identifier(label, ascii_only=True) for label in entry.labels)

@@ -14,10 +14,11 @@ from symprior.codegen.targets import c
 _FUNCTIONS = {
     **{
         name: f"{name}({{}})"
-        for name in ("abs", "digamma", "exp", "floor", "log", "log1p", "sqrt", "trigamma")
+        for name in ("abs", "digamma", "exp", "floor", "log", "sqrt", "trigamma")
     },
     "fast_log": "log({})",
     "gamma": "tgamma({})",
+    "log1p": "({0} < -1.0 ? not_a_number() : log1p({0}))",  # Stan's own would raise.
     "log_gamma": "lgamma({})",
     "pow": "pow({}, {})",
     "rounded": "fmax({}, 0.0)",
@@ -53,13 +54,13 @@ def render(program: Program) -> dict[str, str]:
         recipe_name=f"{stem}_{{}}_of",
         indent="  ",
     )
-    functions = [entry.function for entry in program.entries]
+    functions = [entry.function for entry in program.distinct]
     blocks = [[f"// {MARK}", "//", *indented(printer.prose(program.summary, syntax), "// ")]]
     for helper in printer.helpers(functions, syntax):
         own.add(syntax.recipe_name.format(helper.name))
-        blocks.append(_define(syntax.recipe_name.format(helper.name), Entry(helper), syntax))
+        blocks.append(_define(stem, Entry(replace(helper, name=f"{helper.name}_of")), syntax))
     for entry in program.entries:
-        blocks.append(_define(f"{stem}_{entry.function.name}", entry, syntax))
+        blocks.append(_define(stem, entry, syntax))
         if entry.variates:
             blocks.append(_density(stem, entry.function, entry.variates, syntax))
     return {f"{stem}.stanfunctions": printer.joined(blocks) + "\n"}
@@ -70,12 +71,10 @@ def _block(summary: Sequence[str], head: str, parameters: list[str], body: list[
     return [*indented(summary, "// "), *signature, *indented(body, "  "), "}"]
 
 
-def _define(name: str, entry: Entry, syntax: Syntax) -> list[str]:
+def _define(stem: str, entry: Entry, syntax: Syntax) -> list[str]:
     function, size = entry.function, len(entry.function.results)
     # Stan's functions raise on an argument outside their domain, so an invalid row leaves early.
-    body = printer.listing(
-        function if size else replace(function, valid=None), syntax, masked=False
-    )
+    body = printer.listing(function, syntax, masked=False)
     kind, nan = "real", syntax.nan
     if entry.shape == "number":
         ending = printer.fill("return {value};", body.results[0], syntax)
@@ -88,7 +87,10 @@ def _define(name: str, entry: Entry, syntax: Syntax) -> list[str]:
         ending = listed("return to_matrix([", body.results, f"], {sides});", "  ")
     guard = [f"if (!{body.valid}) return {nan};"] if body.valid else []
     lines = [*body.checks, *guard, *body.statements, *ending]
-    return _block(body.summary, f"{kind} {name}", [f"real {x}" for x in body.arguments], lines)
+    if entry.same_as:
+        lines = listed(f"return {stem}_{entry.same_as}(", body.arguments, ");", "  ")
+    parameters = [f"real {x}" for x in body.arguments]
+    return _block(body.summary, f"{kind} {stem}_{function.name}", parameters, lines)
 
 
 def _density(stem: str, function: Function, variates: int, syntax: Syntax) -> list[str]:
