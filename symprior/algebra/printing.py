@@ -63,7 +63,7 @@ def text(expression: Any) -> str:
 
 
 def latex(expression: Any) -> str:
-    return str(_Latex().doprint(expression))
+    return str(_Latex({"mul_symbol": r"\,"}).doprint(expression))
 
 
 def escape_latex(words: str) -> str:

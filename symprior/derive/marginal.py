@@ -31,12 +31,30 @@ def laws(prior: ConjugatePrior) -> tuple[Statement, ...]:
         elif len(left) == 2:
             left, family = left[:1], "Beta"
         found.append(Statement(left, FAMILIES[family], own))
-    means, covariance = null.gaussian.coordinates, tuple(map(tuple, prior.covariance.tolist()))
-    if len(means) == 1:
-        found.append(Statement(means, FAMILIES["Normal"], (*prior.mean, sp.sqrt(*covariance[0]))))
-    elif means:
-        found.append(Statement(means, FAMILIES["MultivariateNormal"], (prior.mean, covariance)))
+    if means := null.gaussian.coordinates:
+        found.append(_normal_law(means, prior.mean, prior.covariance))
     return tuple(found)
+
+
+def _normal_law(left: Vector, mean: Vector, covariance: sp.Matrix) -> Statement:
+    if len(left) == 1:
+        return Statement(left, FAMILIES["Normal"], (*mean, sp.sqrt(covariance[0])))
+    rows = tuple(map(tuple, covariance.tolist()))
+    return Statement(left, FAMILIES["MultivariateNormal"], (mean, rows))
+
+
+def normal_predictions(prior: ConjugatePrior) -> list[Statement]:
+    """Return the law of the normal data under the submodel, then under the full model."""
+    embedding, full = prior.embedding, prior.embedding.full.gaussian
+    observed = tuple(y for own in full.observations for y in own.observed)
+    design = sp.Matrix.vstack(*(own.design for own in full.observations))
+    noise = sp.diag(*(own.covariance for own in full.observations))
+    centre = embedding.design * sp.Matrix(len(prior.mean), 1, prior.mean) + embedding.offset
+    spread = embedding.design * prior.covariance * embedding.design.T
+    return [
+        _normal_law(observed, tuple(design * sp.Matrix(mean)), noise + design * own * design.T)
+        for mean, own in ((centre, spread), (full.mean, full.covariance))
+    ]
 
 
 def log_prior(nested: Nested, prior: ConjugatePrior) -> sp.Expr:

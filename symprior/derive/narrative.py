@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from symprior.algebra.forms import Names, exponential, shorter, symbols_of, varying, written_out
+from symprior.algebra.forms import Names, exponential, shorter, varying, written_out
 from symprior.algebra.printing import latex, text
 from symprior.derive import marginal
 from symprior.derive.closed_form import ClosedForm
@@ -184,26 +184,31 @@ def conclusion(parts: Sequence[marginal.Part], form: ClosedForm) -> list[Step]:
     """The conjugate prior that a method arrives at, its conditions, and the Bayes factor."""
     emptiness = [(symbol, value) for symbol, value in form.definitions if value.is_Piecewise]
     values = {s: written_out(v, emptiness) for s, v in form.definitions if not v.is_Piecewise}
-    factor, own = marginal.bayes_factor(form), [symbol for _, symbol in form.hyperparameters]
+    own = [symbol for _, symbol in form.hyperparameters]
 
-    def defining(expressions: Sequence[sp.Expr], known: set[sp.Symbol]) -> list[Equation]:
-        needed = symbols_of(expressions)
-        for symbol in reversed(values):
-            needed |= values[symbol].free_symbols if symbol in needed - known else set()
-        return [Equation(s, value) for s, value in values.items() if s in needed - known]
-
-    where = defining(own, set())
+    needed = set(own)
+    for symbol in reversed(values):
+        needed |= values[symbol].free_symbols if symbol in needed else set()
+    where = [Equation(symbol, value) for symbol, value in values.items() if symbol in needed]
     laws = [law for _, prior in parts for law in marginal.laws(prior)]
     steps = [Step("So the prior is", (*laws, *where)) if laws else Step("It is a point mass.")]
     for words, conditions in (("It exists if", form.defined), ("It is proper if", form.proper)):
         steps += [Step(words, tuple(c.relation for c in conditions))] * bool(conditions)
-    rest = defining([factor], {line.left for line in where})
+    factor = marginal.submodel_factor(form) / marginal.model_factor(form)
+    normal = [marginal.normal_predictions(p) for n, p in parts if n.full.gaussian.coordinates]
+    if normal:
+        null, full = zip(*normal, strict=True)
+        steps.append(Step("Under the submodel, the normal data have the density N0 of", null))
+        steps.append(Step("Under the full model they have the density N1 of", full))
+        factor *= sp.Dummy("N0") / sp.Dummy("N1")
     shown = Equation(Label("B01", "B_{01}"), factor)
-    return [*steps, Step("The ratio of the marginal likelihoods is", (*rest, shown))]
+    return [*steps, Step("The ratio of the marginal likelihoods is", (shown,))]
 
 
 def marginal_likelihood(parts: Sequence[Nested], names: Names) -> list[Step]:
-    value = sp.Mul(*(marginal.full_marginal(nested, names) for nested in parts))
-    lines = [Equation(symbol, own) for symbol, own in names.definitions.items()]
-    words = "The full model's marginal likelihood:"
-    return [Step(words, (*lines, Equation(Label("m1(data)", r"m_1(\mathrm{data})"), value)))]
+    """Normal data are left to the conclusion, which gives their law in both models."""
+    plain = [nested for nested in parts if not nested.full.gaussian.coordinates]
+    value = sp.Mul(*(marginal.full_marginal(nested, names) for nested in plain))
+    data = listing([x for nested in plain for x in nested.declaration.data])
+    shown = Equation(Label("marginal", r"\mathrm{marginal}"), value)
+    return [Step(f"The full model's marginal likelihood of {data}:", (shown,))] * bool(plain)

@@ -99,6 +99,15 @@ def dot(left: Iterable[sp.Expr], right: Iterable[sp.Expr]) -> sp.Expr:
 
 
 @dataclass(frozen=True)
+class Observation:
+    """observed ~ MultivariateNormal(design means, covariance), as declared."""
+
+    observed: Vector
+    design: sp.ImmutableMatrix
+    covariance: sp.ImmutableMatrix
+
+
+@dataclass(frozen=True)
 class Gaussian:
     """All normal means, with their joint prior and the independent rows that observe them."""
 
@@ -106,6 +115,7 @@ class Gaussian:
     mean: Vector = ()
     covariance: sp.ImmutableMatrix = sp.ImmutableMatrix(0, 0, [])  # noqa: RUF009
     rows: tuple[Row, ...] = ()
+    observations: tuple[Observation, ...] = ()  # the rows before they were decorrelated
 
     @property
     def prior_rows(self) -> tuple[Row, ...]:

@@ -8,7 +8,16 @@ import sympy as sp
 from symprior.algebra.forms import Monomial, shorter
 from symprior.algebra.printing import text
 from symprior.errors import ModelError, UnsupportedError
-from symprior.model.blocks import Block, Conjugate, Gaussian, Row, Sample, Vector, independent_rows
+from symprior.model.blocks import (
+    Block,
+    Conjugate,
+    Gaussian,
+    Observation,
+    Row,
+    Sample,
+    Vector,
+    independent_rows,
+)
 from symprior.model.conditions import Condition
 from symprior.model.declaration import Statement
 
@@ -81,10 +90,11 @@ def observe(priors: Conjugate, statements: Sequence[Statement]) -> tuple[Conjuga
     """Attach the data to their priors. Also return the log likelihood's parameter-free part."""
     samples: list[dict[int | None, Vector]] = [{} for _ in priors.blocks]
     rows: list[Row] = []
-    carrier = []
+    carrier, observations = [], []
     for statement in statements:
         if not statement.argument_symbols.isdisjoint(priors.gaussian.coordinates):
-            new = _observe_means(statement, priors)
+            observations.append(seen := _observe_means(statement, priors))
+            new = independent_rows(seen.observed, seen.design, seen.covariance)
             rows += new
             squares = (row.observed**2 / row.variance / 2 for row in new)
             at_zero = dict.fromkeys(priors.gaussian.coordinates, sp.S.Zero)
@@ -102,11 +112,11 @@ def observe(priors: Conjugate, statements: Sequence[Statement]) -> tuple[Conjuga
     )
     if unseen := [block for block in blocks if not block.samples]:
         raise ModelError(f"model: the data say nothing of {text(unseen[0].coordinates[0])}")
-    gaussian = replace(priors.gaussian, rows=tuple(rows))
+    gaussian = replace(priors.gaussian, rows=tuple(rows), observations=tuple(observations))
     return Conjugate(blocks, gaussian, priors.dependent), sp.Add(*carrier)
 
 
-def _observe_means(statement: Statement, priors: Conjugate) -> tuple[Row, ...]:
+def _observe_means(statement: Statement, priors: Conjugate) -> Observation:
     means, parameters = priors.gaussian.coordinates, priors.basis.variables
     holders = [a for a in statement.arguments if sp.Tuple(a).free_symbols & parameters]
     if len(holders) > 1:
@@ -121,7 +131,9 @@ def _observe_means(statement: Statement, priors: Conjugate) -> tuple[Row, ...]:
     offset = location.xreplace(dict.fromkeys(means, sp.S.Zero))
     if (design.free_symbols | offset.free_symbols) & parameters:
         raise _not_conjugate(statement, sp.Tuple(holders[0])[0])
-    return independent_rows(tuple(sp.Matrix(normal[0]) - offset), design, normal[1])
+    return Observation(
+        tuple(sp.Matrix(normal[0]) - offset), design.as_immutable(), normal[1].as_immutable()
+    )
 
 
 def _not_conjugate(statement: Statement, piece: sp.Expr) -> UnsupportedError:

@@ -123,7 +123,12 @@ class BayesFactor:
         return _decimal(log, digits)
 
     def error_text(self) -> str:
-        return str(libmp.to_str((context(64).convert(self.error) * 1.05)._mpf_, 2, min_fixed=-3))
+        """The error of log B01 as printed, so with its rounding where the result is approximate."""
+        mp = context(bits_for(self.digits) + 16)
+        rounding = abs(mp.mpf(self.log_text()) - self.log) if self.is_approximate else 0
+        return str(
+            libmp.to_str(((mp.convert(self.error) + rounding) * 1.05)._mpf_, 2, min_fixed=-3)
+        )
 
     def _digits(self, number: Real, error: Real) -> int:
         """Count the significant digits whose last is worth at least twice the error."""
