@@ -61,7 +61,9 @@ def _symmetry() -> symprior.Comparison:
     cells = [f"{i}{j}" for i in "123" for j in "123"]
     x, p, m = (", ".join(letter + cell for cell in cells) for letter in "xpm")
     free = ["q11", "q12", "q13", "q22", "q23"]
-    submodel = [f"p{i}{j} = q{min(i, j)}{max(i, j)}{'/2' * (i != j)}" for i, j in cells[:-1]]
+    submodel = [
+        f"p{i}{j} = q{min(i, j)}{max(i, j)}{'/2' * (i != j)}" for i, j in map(tuple, cells[:-1])
+    ]
     return symprior.Comparison(
         model=[f"{x} ~ Multinomial({p})"],
         prior=[f"{p} ~ Dirichlet({m})"],

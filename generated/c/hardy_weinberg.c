@@ -300,9 +300,13 @@ SYMPRIOR_INLINE double log_bf01_uc_row(
     double null_occam = (
         symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + symprior_log_ratio(null_posterior_total - 0.5, null_posterior_centre,
-        null_posterior_sum / null_posterior_centre) - symprior_log_ratio(null_prior_total - 0.5,
-        null_prior_centre, null_prior_sum / null_prior_centre)
+        + symprior_log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - symprior_log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     );
     double full_prior_p1 = m1 + 3.0;
     double full_prior_sum = full_prior_total + 9.0;
@@ -312,12 +316,19 @@ SYMPRIOR_INLINE double log_bf01_uc_row(
     double full_prior_centre = full_prior_total + 3.0;
     double full_occam = (
         symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + symprior_log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum
-        / full_prior_p2)) + symprior_log_ratio(m3 - 0.5, full_prior_p3, full_p3
-        * (full_prior_sum / full_prior_p3)) + symprior_log_ratio(full_posterior_total - 0.5,
-        full_posterior_centre, full_posterior_sum / full_posterior_centre)
-        - symprior_log_ratio(full_prior_total - 0.5, full_prior_centre, full_prior_sum
-        / full_prior_centre)
+        + symprior_log_ratio(
+            m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2)
+        )
+        + symprior_log_ratio(
+            m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3)
+        )
+        + symprior_log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - symprior_log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     );
     double gamma_factors_above = (
         symprior_gamma_factor(a0) * symprior_gamma_factor(b0)
@@ -338,9 +349,14 @@ SYMPRIOR_INLINE double log_bf01_uc_row(
     double sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum;
     double sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum;
     double log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (symprior_fast_log(gamma_factors_above
-        / gamma_factors_below) + symprior_fast_log(gamma_factors_above_2
-        / gamma_factors_below_2)) + 0.5 * symprior_fast_log(sizes_above / sizes_below)
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            symprior_fast_log(gamma_factors_above / gamma_factors_below)
+            + symprior_fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
+        + 0.5 * symprior_fast_log(sizes_above / sizes_below)
     );
     double value = symprior_where(full_size == 0.0, 0.0, log_bayes_factor);
     return symprior_where(valid, value, NAN);
@@ -386,8 +402,10 @@ SYMPRIOR_INLINE void log_bf01_uc_steps(
     double step = symprior_log(a0 + position);
     double step_2 = symprior_log(b0 + position);
     double step_3 = (
-        symprior_log((m1 + m2 + m3 + position) / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0
-        * position + 1.0))))
+        symprior_log(
+            (m1 + m2 + m3 + position)
+            / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0 * position + 1.0)))
+        )
     );
     double step_4 = symprior_log(1.0 / (m1 + position));
     double step_5 = symprior_log(2.0 / (m2 + position));
@@ -555,11 +573,26 @@ SYMPRIOR_INLINE double log_bf01_jc_row(
     double b0 = m2 + 2.0 * m3 - 1.0;
     int valid = (
         (8.881784197001252e-16 * (fabs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + fabs(2.0 * m3) + 1.0) < b0) & (m1 < 1e+70)
-        & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
-        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0)
-        & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3)
-        & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
+        & (8.881784197001252e-16 * (term + fabs(2.0 * m3) + 1.0) < b0)
+        & (m1 < 1e+70)
+        & (m2 < 1e+70)
+        & (m3 < 1e+70)
+        & (m1 > 1e-70)
+        & (m2 > 1e-70)
+        & (m3 > 1e-70)
+        & (a0 > 1e-70)
+        & (a0 < 1e+70)
+        & (b0 > 1e-70)
+        & (b0 < 1e+70)
+        & (x1 >= 0.0)
+        & (floor(x1) == x1)
+        & (x2 >= 0.0)
+        & (floor(x2) == x2)
+        & (x3 >= 0.0)
+        & (floor(x3) == x3)
+        & (x1 < 1e+70)
+        & (x2 < 1e+70)
+        & (x3 < 1e+70)
     );
     double full_size = x1 + x2 + x3;
     double full_posterior_p1 = m1 + x1;
@@ -596,9 +629,13 @@ SYMPRIOR_INLINE double log_bf01_jc_row(
     double null_occam = (
         symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + symprior_log_ratio(null_posterior_total - 0.5, null_posterior_centre,
-        null_posterior_sum / null_posterior_centre) - symprior_log_ratio(null_prior_total - 0.5,
-        null_prior_centre, null_prior_sum / null_prior_centre)
+        + symprior_log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - symprior_log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     );
     double full_prior_p1 = m1 + 3.0;
     double full_prior_sum = full_prior_total + 9.0;
@@ -608,12 +645,19 @@ SYMPRIOR_INLINE double log_bf01_jc_row(
     double full_prior_centre = full_prior_total + 3.0;
     double full_occam = (
         symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + symprior_log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum
-        / full_prior_p2)) + symprior_log_ratio(m3 - 0.5, full_prior_p3, full_p3
-        * (full_prior_sum / full_prior_p3)) + symprior_log_ratio(full_posterior_total - 0.5,
-        full_posterior_centre, full_posterior_sum / full_posterior_centre)
-        - symprior_log_ratio(full_prior_total - 0.5, full_prior_centre, full_prior_sum
-        / full_prior_centre)
+        + symprior_log_ratio(
+            m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2)
+        )
+        + symprior_log_ratio(
+            m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3)
+        )
+        + symprior_log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - symprior_log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     );
     double gamma_factors_above = (
         symprior_gamma_factor(a0) * symprior_gamma_factor(b0)
@@ -634,9 +678,14 @@ SYMPRIOR_INLINE double log_bf01_jc_row(
     double sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum;
     double sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum;
     double log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (symprior_fast_log(gamma_factors_above
-        / gamma_factors_below) + symprior_fast_log(gamma_factors_above_2
-        / gamma_factors_below_2)) + 0.5 * symprior_fast_log(sizes_above / sizes_below)
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            symprior_fast_log(gamma_factors_above / gamma_factors_below)
+            + symprior_fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
+        + 0.5 * symprior_fast_log(sizes_above / sizes_below)
     );
     double value = symprior_where(full_size == 0.0, 0.0, log_bayes_factor);
     return symprior_where(valid, value, NAN);
@@ -678,15 +727,25 @@ SYMPRIOR_INLINE void log_bf01_jc_steps(
     double b0 = m2 + 2.0 * m3 - 1.0;
     int valid = (
         (8.881784197001252e-16 * (fabs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + fabs(2.0 * m3) + 1.0) < b0) & (m1 < 1e+70)
-        & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
-        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70)
+        & (8.881784197001252e-16 * (term + fabs(2.0 * m3) + 1.0) < b0)
+        & (m1 < 1e+70)
+        & (m2 < 1e+70)
+        & (m3 < 1e+70)
+        & (m1 > 1e-70)
+        & (m2 > 1e-70)
+        & (m3 > 1e-70)
+        & (a0 > 1e-70)
+        & (a0 < 1e+70)
+        & (b0 > 1e-70)
+        & (b0 < 1e+70)
     );
     double step = symprior_log(a0 + position);
     double step_2 = symprior_log(b0 + position);
     double step_3 = (
-        symprior_log((m1 + m2 + m3 + position) / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0
-        * position + 1.0))))
+        symprior_log(
+            (m1 + m2 + m3 + position)
+            / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0 * position + 1.0)))
+        )
     );
     double step_4 = symprior_log(1.0 / (m1 + position));
     double step_5 = symprior_log(2.0 / (m2 + position));
@@ -788,10 +847,14 @@ SYMPRIOR_INLINE void hyperparameters_jc_row(double m1, double m2, double m3, dou
     double a0 = 2.0 * m1 + m2 - 1.0;
     double b0 = m2 + 2.0 * m3 - 1.0;
     int valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0)
+        (m1 > 0.0)
+        & (m2 > 0.0)
+        & (m3 > 0.0)
         & (8.881784197001252e-16 * (fabs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + fabs(2.0 * m3) + 1.0) < b0) & (m1 < INFINITY)
-        & (m2 < INFINITY) & (m3 < INFINITY)
+        & (8.881784197001252e-16 * (term + fabs(2.0 * m3) + 1.0) < b0)
+        & (m1 < INFINITY)
+        & (m2 < INFINITY)
+        & (m3 < INFINITY)
     );
     out[0] = symprior_where(valid, a0, NAN);
     out[1] = symprior_where(valid, b0, NAN);
@@ -820,10 +883,15 @@ SYMPRIOR_INLINE double log_prior_jc_row(double p, double m1, double m2, double m
     double a0 = 2.0 * m1 + m2 - 1.0;
     double b0 = m2 + 2.0 * m3 - 1.0;
     int valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0)
+        (m1 > 0.0)
+        & (m2 > 0.0)
+        & (m3 > 0.0)
         & (8.881784197001252e-16 * (fabs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + fabs(2.0 * m3) + 1.0) < b0) & (fabs(p) < INFINITY)
-        & (m1 < INFINITY) & (m2 < INFINITY) & (m3 < INFINITY)
+        & (8.881784197001252e-16 * (term + fabs(2.0 * m3) + 1.0) < b0)
+        & (fabs(p) < INFINITY)
+        & (m1 < INFINITY)
+        & (m2 < INFINITY)
+        & (m3 < INFINITY)
     );
     int outside = (p < 0.0) | (1.0 - p < 0.0);
     double log_density = (
@@ -857,8 +925,8 @@ SYMPRIOR_INLINE double log_bf01_klca_row(
 {
     double product = 4.0 * m1 * m3;
     double K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
-        + m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3)
+        / (2.0 * (m1 * m2 + product + m2 * m3))
     );
     double a0 = K * (2.0 * m1 + m2);
     double b0 = K * (m2 + 2.0 * m3);
@@ -903,9 +971,13 @@ SYMPRIOR_INLINE double log_bf01_klca_row(
     double null_occam = (
         symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + symprior_log_ratio(null_posterior_total - 0.5, null_posterior_centre,
-        null_posterior_sum / null_posterior_centre) - symprior_log_ratio(null_prior_total - 0.5,
-        null_prior_centre, null_prior_sum / null_prior_centre)
+        + symprior_log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - symprior_log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     );
     double full_prior_p1 = m1 + 3.0;
     double full_prior_sum = full_prior_total + 9.0;
@@ -915,12 +987,19 @@ SYMPRIOR_INLINE double log_bf01_klca_row(
     double full_prior_centre = full_prior_total + 3.0;
     double full_occam = (
         symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + symprior_log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum
-        / full_prior_p2)) + symprior_log_ratio(m3 - 0.5, full_prior_p3, full_p3
-        * (full_prior_sum / full_prior_p3)) + symprior_log_ratio(full_posterior_total - 0.5,
-        full_posterior_centre, full_posterior_sum / full_posterior_centre)
-        - symprior_log_ratio(full_prior_total - 0.5, full_prior_centre, full_prior_sum
-        / full_prior_centre)
+        + symprior_log_ratio(
+            m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2)
+        )
+        + symprior_log_ratio(
+            m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3)
+        )
+        + symprior_log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - symprior_log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     );
     double gamma_factors_above = (
         symprior_gamma_factor(a0) * symprior_gamma_factor(b0)
@@ -941,9 +1020,14 @@ SYMPRIOR_INLINE double log_bf01_klca_row(
     double sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum;
     double sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum;
     double log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (symprior_fast_log(gamma_factors_above
-        / gamma_factors_below) + symprior_fast_log(gamma_factors_above_2
-        / gamma_factors_below_2)) + 0.5 * symprior_fast_log(sizes_above / sizes_below)
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            symprior_fast_log(gamma_factors_above / gamma_factors_below)
+            + symprior_fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
+        + 0.5 * symprior_fast_log(sizes_above / sizes_below)
     );
     double value = symprior_where(full_size == 0.0, 0.0, log_bayes_factor);
     return symprior_where(valid, value, NAN);
@@ -982,8 +1066,8 @@ SYMPRIOR_INLINE void log_bf01_klca_steps(
 {
     double product = 4.0 * m1 * m3;
     double K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
-        + m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3)
+        / (2.0 * (m1 * m2 + product + m2 * m3))
     );
     double a0 = K * (2.0 * m1 + m2);
     double b0 = K * (m2 + 2.0 * m3);
@@ -994,8 +1078,10 @@ SYMPRIOR_INLINE void log_bf01_klca_steps(
     double step = symprior_log(a0 + position);
     double step_2 = symprior_log(b0 + position);
     double step_3 = (
-        symprior_log((m1 + m2 + m3 + position) / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0
-        * position + 1.0))))
+        symprior_log(
+            (m1 + m2 + m3 + position)
+            / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0 * position + 1.0)))
+        )
     );
     double step_4 = symprior_log(1.0 / (m1 + position));
     double step_5 = symprior_log(2.0 / (m2 + position));
@@ -1099,8 +1185,8 @@ SYMPRIOR_INLINE void hyperparameters_klca_row(double m1, double m2, double m3, d
     );
     double product = 4.0 * m1 * m3;
     double K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
-        + m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3)
+        / (2.0 * (m1 * m2 + product + m2 * m3))
     );
     double a0 = K * (2.0 * m1 + m2);
     double b0 = K * (m2 + 2.0 * m3);
@@ -1134,8 +1220,8 @@ SYMPRIOR_INLINE double log_prior_klca_row(double p, double m1, double m2, double
     int outside = (p < 0.0) | (1.0 - p < 0.0);
     double product = 4.0 * m1 * m3;
     double K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
-        + m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3)
+        / (2.0 * (m1 * m2 + product + m2 * m3))
     );
     double a0 = K * (2.0 * m1 + m2);
     double b0 = K * (m2 + 2.0 * m3);
@@ -1209,9 +1295,13 @@ SYMPRIOR_INLINE double log_bf01_given_row(
     double null_occam = (
         symprior_log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + symprior_log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + symprior_log_ratio(null_posterior_total - 0.5, null_posterior_centre,
-        null_posterior_sum / null_posterior_centre) - symprior_log_ratio(null_prior_total - 0.5,
-        null_prior_centre, null_prior_sum / null_prior_centre)
+        + symprior_log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - symprior_log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     );
     double full_prior_p1 = m1 + 3.0;
     double full_prior_sum = full_prior_total + 9.0;
@@ -1221,12 +1311,19 @@ SYMPRIOR_INLINE double log_bf01_given_row(
     double full_prior_centre = full_prior_total + 3.0;
     double full_occam = (
         symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + symprior_log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum
-        / full_prior_p2)) + symprior_log_ratio(m3 - 0.5, full_prior_p3, full_p3
-        * (full_prior_sum / full_prior_p3)) + symprior_log_ratio(full_posterior_total - 0.5,
-        full_posterior_centre, full_posterior_sum / full_posterior_centre)
-        - symprior_log_ratio(full_prior_total - 0.5, full_prior_centre, full_prior_sum
-        / full_prior_centre)
+        + symprior_log_ratio(
+            m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2)
+        )
+        + symprior_log_ratio(
+            m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3)
+        )
+        + symprior_log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - symprior_log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     );
     double gamma_factors_above = (
         symprior_gamma_factor(a) * symprior_gamma_factor(b)
@@ -1247,9 +1344,14 @@ SYMPRIOR_INLINE double log_bf01_given_row(
     double sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum;
     double sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum;
     double log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (symprior_fast_log(gamma_factors_above
-        / gamma_factors_below) + symprior_fast_log(gamma_factors_above_2
-        / gamma_factors_below_2)) + 0.5 * symprior_fast_log(sizes_above / sizes_below)
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            symprior_fast_log(gamma_factors_above / gamma_factors_below)
+            + symprior_fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
+        + 0.5 * symprior_fast_log(sizes_above / sizes_below)
     );
     double value = symprior_where(full_size == 0.0, 0.0, log_bayes_factor);
     return symprior_where(valid, value, NAN);
@@ -1301,8 +1403,10 @@ SYMPRIOR_INLINE void log_bf01_given_steps(
     double step = symprior_log(a + position);
     double step_2 = symprior_log(b + position);
     double step_3 = (
-        symprior_log((m1 + m2 + m3 + position) / ((a + b + 2.0 * position) * (a + b + (2.0
-        * position + 1.0))))
+        symprior_log(
+            (m1 + m2 + m3 + position)
+            / ((a + b + 2.0 * position) * (a + b + (2.0 * position + 1.0)))
+        )
     );
     double step_4 = symprior_log(1.0 / (m1 + position));
     double step_5 = symprior_log(2.0 / (m2 + position));

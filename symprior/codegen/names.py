@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from itertools import count
 
+from symprior.exact import DASHES
+
 # A generated file with one of these names would hide the module or header from its own imports.
 _LIBRARIES = sys.stdlib_module_names | {"dask", "jax", "llvmlite", "numba", "numpy", "scipy"}
 _HEADERS = {"features", "float", "limits", "stddef", "stdint", "stdio", "stdlib"}
@@ -45,7 +47,7 @@ def comment(text: str, ascii_only: bool) -> str:
     """One line that can end no comment or docstring, in any target."""
     text = "".join(c if c.isprintable() else " " for c in text)
     if ascii_only:
-        text = "".join(c if c.isascii() else _in_ascii(c) for c in text)
+        text = "".join(c if c.isascii() else _in_ascii(c) for c in text.translate(DASHES))
     text = text.replace("\\", "/").replace('"', "'")
     return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)|(?<=#)(?=\w)", " ", text)
 

@@ -1,17 +1,15 @@
 """What all targets share: ordering nodes into statements, and printing them in infix."""
 
 import math
-import re
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from symprior.codegen import ir, names, recipes
 from symprior.codegen.ir import Function, Node
+from symprior.codegen.layout import WIDTH, fill
 from symprior.errors import UnsupportedError
-
-WIDTH = 100
 
 # & and | bind tighter than a comparison in Python and looser elsewhere, so they always bracket.
 _PRECEDENCE = {"|": 0, "&": 0, "<": 1, "<=": 1, "==": 1, "+": 2, "neg": 3, "*": 3, "/": 3}
@@ -28,7 +26,8 @@ class Syntax:
     is_reserved: Callable[[str], bool]
     infinity: str
     nan: str
-    assignment: str = "{name} = {value}"
+    assign: str = "="
+    end: str = ""  # of a statement
     declarations: tuple[str, str] = ("", "")  # what comes before a new number, and a new test
     connectives: tuple[str, str] = ("&", "|")
     recipe_name: str = "{}"
@@ -99,7 +98,9 @@ def listing(function: Function, syntax: Syntax, masked: bool = True) -> Listing:
             earlier = _running(node, label, uses)
             variables[node] = variables[earlier] if earlier else namer.fresh(label)
             prefix = "" if earlier else syntax.declarations[is_test]
-            lines += fill(prefix + syntax.assignment, value, syntax, name=variables[node])
+            lines += fill(
+                f"{prefix}{variables[node]} {syntax.assign} ", value, syntax.end, syntax.indent
+            )
         if node is valid:
             checks = len(lines)
 
@@ -128,51 +129,11 @@ def prose(lines: Iterable[str], syntax: Syntax) -> tuple[str, ...]:
         for line in lines
         for part in textwrap.wrap(
             names.comment(line, syntax.ascii_only),
-            WIDTH - 10,
+            WIDTH - 2,
             subsequent_indent=" " * 8 * line.startswith(" "),
         )
         or [""]
     )
-
-
-def fill(template: str, value: str, syntax: Syntax, **fields: str) -> list[str]:
-    """Put `value` into a statement, in brackets over several lines if it is long."""
-    line = template.format(value=value, **fields)
-    if len(line) <= WIDTH - 8:
-        return [line]
-    terms = [""]
-    for piece in re.split(r" (?=[-+&|]+ )", value):
-        if terms[-1] and terms[-1].count("(") == terms[-1].count(")"):
-            terms.append("")
-        terms[-1] += f" {piece}" if terms[-1] else piece
-    before, after = template.format(value="\n", **fields).split("\n")
-    return [f"{before}(", *pack(terms, syntax.indent), f"){after}"]
-
-
-def pack(items: Iterable[str], indent: str) -> list[str]:
-    """Fill lines with items, breaking inside one only if it does not fit on a line."""
-    width = WIDTH - 8 - len(indent)
-    text = " ".join(
-        re.sub(" " if len(item) <= width else r"(?<=[-+*/&|]) ", "\0", item) for item in items
-    )
-    lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
-    return [indent + line.replace("\0", " ") for line in lines]
-
-
-def listed(before: str, items: Sequence[str], after: str, indent: str = "    ") -> list[str]:
-    """A list with commas, such as a signature or a call, on as many lines as it needs."""
-    line = before + ", ".join(items) + after
-    if len(line) <= WIDTH - 8 or not items:
-        return [line]
-    return [before, *pack([*(f"{item}," for item in items[:-1]), items[-1]], indent), after]
-
-
-def indented(lines: Iterable[str], indent: str = "    ") -> list[str]:
-    return [(indent + line).rstrip() for line in lines]
-
-
-def joined(blocks: Iterable[Sequence[str]], blank_lines: int = 1) -> str:
-    return ("\n" * (blank_lines + 1)).join("\n".join(block) for block in blocks)
 
 
 def _is_trivial(node: Node) -> bool:

@@ -186,7 +186,8 @@ def _fit_rate(
     mean = name(coordinate.name, centre * (1 / (rate + exposure)))
     expected, kept, dropped = exposure * mean, shifted, ir.ZERO
     if pooled:
-        expected, dropped = ir.where(pooled, centre, expected), ir.where(pooled, shifted, 0)
+        expected = ir.where(pooled, centre, expected)
+        dropped = name(f"dropped_{coordinate.name}", ir.where(pooled, shifted, 0))
         kept = shifted - dropped
     return _Fit(
         (_Cell(coordinate, mean, events, expected),),

@@ -57,6 +57,19 @@ def test_generated_numba_code_works_where_nothing_can_be_written(tmp_path):
     assert float(output) == pytest.approx(0.4054651081081644)
 
 
+def test_a_file_run_by_its_path_can_load_what_it_cached(tmp_path):
+    comparison("point_null").generate("numba", tmp_path)
+    code = """if True:
+        from importlib import util
+        spec = util.spec_from_file_location("unregistered", "point_null.py")
+        spec.loader.exec_module(module := util.module_from_spec(spec))
+        print(module.log_bf01_jc([1], 2, 1, 1)[0])
+    """
+    for _ in range(2):
+        output = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path)
+        assert float(output) == pytest.approx(0.4054651081081644)
+
+
 def test_a_method_without_a_closed_form_is_refused():
     with pytest.raises(symprior.UnsupportedError, match="no closed form"):
         comparison("hardy_weinberg").compile("kl")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 from symprior_generated.numpy import hardy_weinberg
+
 from tests.codegen.models import comparison
 
 da = pytest.importorskip("dask.array")

@@ -3,7 +3,6 @@
 import mpmath
 import numpy as np
 import pytest
-
 from symprior_generated.numba import symprior_numba
 from symprior_generated.numpy import symprior_numpy
 

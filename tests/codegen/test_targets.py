@@ -5,8 +5,8 @@ import subprocess
 
 import numpy as np
 import pytest
-
 from symprior_generated.numpy import hardy_weinberg as expected
+
 from tests.codegen import cases
 from tests.codegen.models import comparison
 

@@ -293,9 +293,13 @@ def _log_bf01_uc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     null_occam = (
         log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -307,9 +311,13 @@ def _log_bf01_uc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     gamma_factors_above = (
         gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
@@ -329,8 +337,13 @@ def _log_bf01_uc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (jnp.log(gamma_factors_above
-        / gamma_factors_below) + jnp.log(gamma_factors_above_2 / gamma_factors_below_2))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            jnp.log(gamma_factors_above / gamma_factors_below)
+            + jnp.log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
         + 0.5 * jnp.log(sizes_above / sizes_below)
     )
     value = jnp.where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -372,11 +385,26 @@ def _log_bf01_jc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     b0 = m2 + 2.0 * m3 - 1.0
     valid = (
         (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0) & (m1 < 1e+70)
-        & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
-        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0)
-        & (jnp.floor(x1) == x1) & (x2 >= 0.0) & (jnp.floor(x2) == x2) & (x3 >= 0.0)
-        & (jnp.floor(x3) == x3) & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
+        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0)
+        & (m1 < 1e+70)
+        & (m2 < 1e+70)
+        & (m3 < 1e+70)
+        & (m1 > 1e-70)
+        & (m2 > 1e-70)
+        & (m3 > 1e-70)
+        & (a0 > 1e-70)
+        & (a0 < 1e+70)
+        & (b0 > 1e-70)
+        & (b0 < 1e+70)
+        & (x1 >= 0.0)
+        & (jnp.floor(x1) == x1)
+        & (x2 >= 0.0)
+        & (jnp.floor(x2) == x2)
+        & (x3 >= 0.0)
+        & (jnp.floor(x3) == x3)
+        & (x1 < 1e+70)
+        & (x2 < 1e+70)
+        & (x3 < 1e+70)
     )
     full_size = x1 + x2 + x3
     full_posterior_p1 = m1 + x1
@@ -413,9 +441,13 @@ def _log_bf01_jc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     null_occam = (
         log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -427,9 +459,13 @@ def _log_bf01_jc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     gamma_factors_above = (
         gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
@@ -449,8 +485,13 @@ def _log_bf01_jc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (jnp.log(gamma_factors_above
-        / gamma_factors_below) + jnp.log(gamma_factors_above_2 / gamma_factors_below_2))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            jnp.log(gamma_factors_above / gamma_factors_below)
+            + jnp.log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
         + 0.5 * jnp.log(sizes_above / sizes_below)
     )
     value = jnp.where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -463,10 +504,14 @@ def _hyperparameters_jc(m1: Real, m2: Real, m3: Real) -> tuple[Real, ...]:
     a0 = 2.0 * m1 + m2 - 1.0
     b0 = m2 + 2.0 * m3 - 1.0
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0)
+        (m1 > 0.0)
+        & (m2 > 0.0)
+        & (m3 > 0.0)
         & (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0) & (m1 < jnp.inf)
-        & (m2 < jnp.inf) & (m3 < jnp.inf)
+        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0)
+        & (m1 < jnp.inf)
+        & (m2 < jnp.inf)
+        & (m3 < jnp.inf)
     )
     return (jnp.where(valid, a0, jnp.nan), jnp.where(valid, b0, jnp.nan))
 
@@ -477,10 +522,15 @@ def _log_prior_jc(p: Real, m1: Real, m2: Real, m3: Real) -> Real:
     a0 = 2.0 * m1 + m2 - 1.0
     b0 = m2 + 2.0 * m3 - 1.0
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0)
+        (m1 > 0.0)
+        & (m2 > 0.0)
+        & (m3 > 0.0)
         & (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0) & (abs(p) < jnp.inf)
-        & (m1 < jnp.inf) & (m2 < jnp.inf) & (m3 < jnp.inf)
+        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0)
+        & (abs(p) < jnp.inf)
+        & (m1 < jnp.inf)
+        & (m2 < jnp.inf)
+        & (m3 < jnp.inf)
     )
     outside = (p < 0.0) | (1.0 - p < 0.0)
     log_density = (
@@ -496,8 +546,8 @@ def _log_prior_jc(p: Real, m1: Real, m2: Real, m3: Real) -> Real:
 def _log_bf01_klca(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> Real:
     product = 4.0 * m1 * m3
     K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
-        + m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3)
+        / (2.0 * (m1 * m2 + product + m2 * m3))
     )
     a0 = K * (2.0 * m1 + m2)
     b0 = K * (m2 + 2.0 * m3)
@@ -542,9 +592,13 @@ def _log_bf01_klca(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -
     null_occam = (
         log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -556,9 +610,13 @@ def _log_bf01_klca(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     gamma_factors_above = (
         gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
@@ -578,8 +636,13 @@ def _log_bf01_klca(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (jnp.log(gamma_factors_above
-        / gamma_factors_below) + jnp.log(gamma_factors_above_2 / gamma_factors_below_2))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            jnp.log(gamma_factors_above / gamma_factors_below)
+            + jnp.log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
         + 0.5 * jnp.log(sizes_above / sizes_below)
     )
     value = jnp.where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -593,8 +656,8 @@ def _hyperparameters_klca(m1: Real, m2: Real, m3: Real) -> tuple[Real, ...]:
     )
     product = 4.0 * m1 * m3
     K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
-        + m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3)
+        / (2.0 * (m1 * m2 + product + m2 * m3))
     )
     a0 = K * (2.0 * m1 + m2)
     b0 = K * (m2 + 2.0 * m3)
@@ -610,8 +673,8 @@ def _log_prior_klca(p: Real, m1: Real, m2: Real, m3: Real) -> Real:
     outside = (p < 0.0) | (1.0 - p < 0.0)
     product = 4.0 * m1 * m3
     K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
-        + m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3)
+        / (2.0 * (m1 * m2 + product + m2 * m3))
     )
     a0 = K * (2.0 * m1 + m2)
     b0 = K * (m2 + 2.0 * m3)
@@ -669,9 +732,13 @@ def _log_bf01_given(
     null_occam = (
         log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -683,9 +750,13 @@ def _log_bf01_given(
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     gamma_factors_above = (
         gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total)
@@ -705,8 +776,13 @@ def _log_bf01_given(
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (jnp.log(gamma_factors_above
-        / gamma_factors_below) + jnp.log(gamma_factors_above_2 / gamma_factors_below_2))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            jnp.log(gamma_factors_above / gamma_factors_below)
+            + jnp.log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
         + 0.5 * jnp.log(sizes_above / sizes_below)
     )
     value = jnp.where(full_size == 0.0, 0.0, log_bayes_factor)

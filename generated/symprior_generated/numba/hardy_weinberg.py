@@ -20,12 +20,12 @@ from numpy.typing import ArrayLike
 # As part of a package, or with this file's folder on the path.
 if TYPE_CHECKING or __package__:
     from .symprior_numba import (
-        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log,
+        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log, floor,
         gamma_factor, inline, log, log_gamma, log_ratio, store, times_log, where, whole, within
     )
 else:
     from symprior_numba import (
-        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log,
+        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log, floor,
         gamma_factor, inline, log, log_gamma, log_ratio, store, times_log, where, whole, within
     )
 
@@ -204,8 +204,8 @@ def _log_bf01_uc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     valid = (
         (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
         & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0)
-        & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
+        & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3)
+        & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
     )
     full_size = x1 + x2 + x3
     full_posterior_p1 = m1 + x1
@@ -242,9 +242,13 @@ def _log_bf01_uc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     null_occam = (
         log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -256,9 +260,13 @@ def _log_bf01_uc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     gamma_factors_above = (
         gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
@@ -278,8 +286,13 @@ def _log_bf01_uc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (fast_log(gamma_factors_above
-        / gamma_factors_below) + fast_log(gamma_factors_above_2 / gamma_factors_below_2))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            fast_log(gamma_factors_above / gamma_factors_below)
+            + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
         + 0.5 * fast_log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -298,8 +311,10 @@ def _log_bf01_uc_steps(position: Real, m1: Real, m2: Real, m3: Real) -> tuple[Re
     step = log(a0 + position)
     step_2 = log(b0 + position)
     step_3 = (
-        log((m1 + m2 + m3 + position) / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0 * position
-        + 1.0))))
+        log(
+            (m1 + m2 + m3 + position)
+            / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0 * position + 1.0)))
+        )
     )
     step_4 = log(1.0 / (m1 + position))
     step_5 = log(2.0 / (m2 + position))
@@ -349,8 +364,11 @@ def _log_bf01_uc_indices_loop(
 
 
 _LOG_BF01_UC_TABLES = Tables(
-    Kernel(_log_bf01_uc_steps, 7, _log_bf01_uc_steps_loop), _log_bf01_uc_indices_loop,
-    shared=[3, 4, 5], counts=[0, 1, 2], depth=5
+    Kernel(_log_bf01_uc_steps, 7, _log_bf01_uc_steps_loop),
+    _log_bf01_uc_indices_loop,
+    shared=[3, 4, 5],
+    counts=[0, 1, 2],
+    depth=5
 )
 _LOG_BF01_UC = Kernel(_log_bf01_uc, 1, _log_bf01_uc_loop, tables=_LOG_BF01_UC_TABLES)
 
@@ -403,11 +421,26 @@ def _log_bf01_jc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     b0 = m2 + 2.0 * m3 - 1.0
     valid = (
         (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0) & (m1 < 1e+70)
-        & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
-        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0)
-        & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
+        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0)
+        & (m1 < 1e+70)
+        & (m2 < 1e+70)
+        & (m3 < 1e+70)
+        & (m1 > 1e-70)
+        & (m2 > 1e-70)
+        & (m3 > 1e-70)
+        & (a0 > 1e-70)
+        & (a0 < 1e+70)
+        & (b0 > 1e-70)
+        & (b0 < 1e+70)
+        & (x1 >= 0.0)
+        & (floor(x1) == x1)
+        & (x2 >= 0.0)
+        & (floor(x2) == x2)
+        & (x3 >= 0.0)
+        & (floor(x3) == x3)
+        & (x1 < 1e+70)
+        & (x2 < 1e+70)
+        & (x3 < 1e+70)
     )
     full_size = x1 + x2 + x3
     full_posterior_p1 = m1 + x1
@@ -444,9 +477,13 @@ def _log_bf01_jc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     null_occam = (
         log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -458,9 +495,13 @@ def _log_bf01_jc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     gamma_factors_above = (
         gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
@@ -480,8 +521,13 @@ def _log_bf01_jc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (fast_log(gamma_factors_above
-        / gamma_factors_below) + fast_log(gamma_factors_above_2 / gamma_factors_below_2))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            fast_log(gamma_factors_above / gamma_factors_below)
+            + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
         + 0.5 * fast_log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -496,15 +542,25 @@ def _log_bf01_jc_steps(position: Real, m1: Real, m2: Real, m3: Real) -> tuple[Re
     b0 = m2 + 2.0 * m3 - 1.0
     valid = (
         (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0) & (m1 < 1e+70)
-        & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
-        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70)
+        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0)
+        & (m1 < 1e+70)
+        & (m2 < 1e+70)
+        & (m3 < 1e+70)
+        & (m1 > 1e-70)
+        & (m2 > 1e-70)
+        & (m3 > 1e-70)
+        & (a0 > 1e-70)
+        & (a0 < 1e+70)
+        & (b0 > 1e-70)
+        & (b0 < 1e+70)
     )
     step = log(a0 + position)
     step_2 = log(b0 + position)
     step_3 = (
-        log((m1 + m2 + m3 + position) / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0 * position
-        + 1.0))))
+        log(
+            (m1 + m2 + m3 + position)
+            / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0 * position + 1.0)))
+        )
     )
     step_4 = log(1.0 / (m1 + position))
     step_5 = log(2.0 / (m2 + position))
@@ -554,8 +610,11 @@ def _log_bf01_jc_indices_loop(
 
 
 _LOG_BF01_JC_TABLES = Tables(
-    Kernel(_log_bf01_jc_steps, 7, _log_bf01_jc_steps_loop), _log_bf01_jc_indices_loop,
-    shared=[3, 4, 5], counts=[0, 1, 2], depth=5
+    Kernel(_log_bf01_jc_steps, 7, _log_bf01_jc_steps_loop),
+    _log_bf01_jc_indices_loop,
+    shared=[3, 4, 5],
+    counts=[0, 1, 2],
+    depth=5
 )
 _LOG_BF01_JC = Kernel(_log_bf01_jc, 1, _log_bf01_jc_loop, tables=_LOG_BF01_JC_TABLES)
 
@@ -566,10 +625,14 @@ def _hyperparameters_jc(m1: Real, m2: Real, m3: Real) -> tuple[Real, ...]:
     a0 = 2.0 * m1 + m2 - 1.0
     b0 = m2 + 2.0 * m3 - 1.0
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0)
+        (m1 > 0.0)
+        & (m2 > 0.0)
+        & (m3 > 0.0)
         & (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0) & (m1 < np.inf)
-        & (m2 < np.inf) & (m3 < np.inf)
+        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0)
+        & (m1 < np.inf)
+        & (m2 < np.inf)
+        & (m3 < np.inf)
     )
     return (where(valid, a0, np.nan), where(valid, b0, np.nan))
 
@@ -588,10 +651,15 @@ def _log_prior_jc(p: Real, m1: Real, m2: Real, m3: Real) -> Real:
     a0 = 2.0 * m1 + m2 - 1.0
     b0 = m2 + 2.0 * m3 - 1.0
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0)
+        (m1 > 0.0)
+        & (m2 > 0.0)
+        & (m3 > 0.0)
         & (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0) & (abs(p) < np.inf)
-        & (m1 < np.inf) & (m2 < np.inf) & (m3 < np.inf)
+        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0)
+        & (abs(p) < np.inf)
+        & (m1 < np.inf)
+        & (m2 < np.inf)
+        & (m3 < np.inf)
     )
     outside = (p < 0.0) | (1.0 - p < 0.0)
     log_density = (
@@ -614,16 +682,16 @@ _LOG_PRIOR_JC = Kernel(_log_prior_jc, 1, _log_prior_jc_loop)
 def _log_bf01_klca(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> Real:
     product = 4.0 * m1 * m3
     K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
-        + m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3)
+        / (2.0 * (m1 * m2 + product + m2 * m3))
     )
     a0 = K * (2.0 * m1 + m2)
     b0 = K * (m2 + 2.0 * m3)
     valid = (
         (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
         & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0)
-        & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
+        & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3)
+        & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
     )
     full_size = x1 + x2 + x3
     full_posterior_p1 = m1 + x1
@@ -660,9 +728,13 @@ def _log_bf01_klca(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -
     null_occam = (
         log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -674,9 +746,13 @@ def _log_bf01_klca(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     gamma_factors_above = (
         gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
@@ -696,8 +772,13 @@ def _log_bf01_klca(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (fast_log(gamma_factors_above
-        / gamma_factors_below) + fast_log(gamma_factors_above_2 / gamma_factors_below_2))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            fast_log(gamma_factors_above / gamma_factors_below)
+            + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
         + 0.5 * fast_log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -709,8 +790,8 @@ def _log_bf01_klca_steps(position: Real, m1: Real, m2: Real, m3: Real) -> tuple[
     """The value at zero counts, then each look-up table's step at a position."""
     product = 4.0 * m1 * m3
     K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
-        + m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3)
+        / (2.0 * (m1 * m2 + product + m2 * m3))
     )
     a0 = K * (2.0 * m1 + m2)
     b0 = K * (m2 + 2.0 * m3)
@@ -721,8 +802,10 @@ def _log_bf01_klca_steps(position: Real, m1: Real, m2: Real, m3: Real) -> tuple[
     step = log(a0 + position)
     step_2 = log(b0 + position)
     step_3 = (
-        log((m1 + m2 + m3 + position) / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0 * position
-        + 1.0))))
+        log(
+            (m1 + m2 + m3 + position)
+            / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0 * position + 1.0)))
+        )
     )
     step_4 = log(1.0 / (m1 + position))
     step_5 = log(2.0 / (m2 + position))
@@ -772,8 +855,11 @@ def _log_bf01_klca_indices_loop(
 
 
 _LOG_BF01_KLCA_TABLES = Tables(
-    Kernel(_log_bf01_klca_steps, 7, _log_bf01_klca_steps_loop), _log_bf01_klca_indices_loop,
-    shared=[3, 4, 5], counts=[0, 1, 2], depth=5
+    Kernel(_log_bf01_klca_steps, 7, _log_bf01_klca_steps_loop),
+    _log_bf01_klca_indices_loop,
+    shared=[3, 4, 5],
+    counts=[0, 1, 2],
+    depth=5
 )
 _LOG_BF01_KLCA = Kernel(
     _log_bf01_klca, 1, _log_bf01_klca_loop, tables=_LOG_BF01_KLCA_TABLES
@@ -785,8 +871,8 @@ def _hyperparameters_klca(m1: Real, m2: Real, m3: Real) -> tuple[Real, ...]:
     valid = (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (m1 < np.inf) & (m2 < np.inf) & (m3 < np.inf)
     product = 4.0 * m1 * m3
     K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
-        + m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3)
+        / (2.0 * (m1 * m2 + product + m2 * m3))
     )
     a0 = K * (2.0 * m1 + m2)
     b0 = K * (m2 + 2.0 * m3)
@@ -810,8 +896,8 @@ def _log_prior_klca(p: Real, m1: Real, m2: Real, m3: Real) -> Real:
     outside = (p < 0.0) | (1.0 - p < 0.0)
     product = 4.0 * m1 * m3
     K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
-        + m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3)
+        / (2.0 * (m1 * m2 + product + m2 * m3))
     )
     a0 = K * (2.0 * m1 + m2)
     b0 = K * (m2 + 2.0 * m3)
@@ -838,8 +924,8 @@ def _log_bf01_given(
     valid = (
         (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70)
         & (m2 > 1e-70) & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (x1 >= 0.0)
-        & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
+        & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3)
+        & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
     )
     full_size = x1 + x2 + x3
     full_posterior_p1 = m1 + x1
@@ -876,9 +962,13 @@ def _log_bf01_given(
     null_occam = (
         log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -890,9 +980,13 @@ def _log_bf01_given(
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     gamma_factors_above = (
         gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total)
@@ -912,8 +1006,13 @@ def _log_bf01_given(
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (fast_log(gamma_factors_above
-        / gamma_factors_below) + fast_log(gamma_factors_above_2 / gamma_factors_below_2))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            fast_log(gamma_factors_above / gamma_factors_below)
+            + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
         + 0.5 * fast_log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -932,8 +1031,10 @@ def _log_bf01_given_steps(
     step = log(a + position)
     step_2 = log(b + position)
     step_3 = (
-        log((m1 + m2 + m3 + position) / ((a + b + 2.0 * position) * (a + b + (2.0 * position
-        + 1.0))))
+        log(
+            (m1 + m2 + m3 + position)
+            / ((a + b + 2.0 * position) * (a + b + (2.0 * position + 1.0)))
+        )
     )
     step_4 = log(1.0 / (m1 + position))
     step_5 = log(2.0 / (m2 + position))
@@ -986,7 +1087,10 @@ def _log_bf01_given_indices_loop(
 
 _LOG_BF01_GIVEN_TABLES = Tables(
     Kernel(_log_bf01_given_steps, 7, _log_bf01_given_steps_loop),
-    _log_bf01_given_indices_loop, shared=[3, 4, 5, 6, 7], counts=[0, 1, 2], depth=5
+    _log_bf01_given_indices_loop,
+    shared=[3, 4, 5, 6, 7],
+    counts=[0, 1, 2],
+    depth=5
 )
 _LOG_BF01_GIVEN = Kernel(
     _log_bf01_given, 1, _log_bf01_given_loop, tables=_LOG_BF01_GIVEN_TABLES
@@ -1047,9 +1151,9 @@ def _fisher_information(
     p1: Real, p2: Real, p3: Real, x1: Real, x2: Real, x3: Real
 ) -> tuple[Real, ...]:
     valid = (
-        (p1 > 0.0) & (p2 > 0.0) & (p3 > 0.0) & (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0)
-        & (np.floor(x2) == x2) & (x3 >= 0.0) & (np.floor(x3) == x3) & (p1 < np.inf)
-        & (p2 < np.inf) & (p3 < np.inf) & (x1 < np.inf) & (x2 < np.inf) & (x3 < np.inf)
+        (p1 > 0.0) & (p2 > 0.0) & (p3 > 0.0) & (x1 >= 0.0) & (floor(x1) == x1) & (x2 >= 0.0)
+        & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3) & (p1 < np.inf) & (p2 < np.inf)
+        & (p3 < np.inf) & (x1 < np.inf) & (x2 < np.inf) & (x3 < np.inf)
     )
     total = x1 + x2 + x3
     total_2 = 1.0 - p1 - p2

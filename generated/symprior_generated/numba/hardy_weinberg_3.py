@@ -23,12 +23,12 @@ from numpy.typing import ArrayLike
 # As part of a package, or with this file's folder on the path.
 if TYPE_CHECKING or __package__:
     from .symprior_numba import (
-        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log,
+        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log, floor,
         gamma_factor, inline, log, log_gamma, log_ratio, store, times_log, where, whole, within
     )
 else:
     from symprior_numba import (
-        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log,
+        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log, floor,
         gamma_factor, inline, log, log_gamma, log_ratio, store, times_log, where, whole, within
     )
 
@@ -238,10 +238,10 @@ def _log_bf01_uc(
         (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70)
         & (m33 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m13 > 1e-70) & (m22 > 1e-70)
         & (m23 > 1e-70) & (m33 > 1e-70) & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70)
-        & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70) & (x11 >= 0.0) & (np.floor(x11) == x11)
-        & (x12 >= 0.0) & (np.floor(x12) == x12) & (x13 >= 0.0) & (np.floor(x13) == x13)
-        & (x22 >= 0.0) & (np.floor(x22) == x22) & (x23 >= 0.0) & (np.floor(x23) == x23)
-        & (x33 >= 0.0) & (np.floor(x33) == x33) & (x11 < 1e+70) & (x12 < 1e+70)
+        & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70) & (x11 >= 0.0) & (floor(x11) == x11)
+        & (x12 >= 0.0) & (floor(x12) == x12) & (x13 >= 0.0) & (floor(x13) == x13) & (x22 >= 0.0)
+        & (floor(x22) == x22) & (x23 >= 0.0) & (floor(x23) == x23) & (x33 >= 0.0)
+        & (floor(x33) == x33) & (x11 < 1e+70) & (x12 < 1e+70)
     )
     part_2 = (x13 < 1e+70) & (x22 < 1e+70) & (x23 < 1e+70) & (x33 < 1e+70)
     valid = part & part_2
@@ -294,9 +294,13 @@ def _log_bf01_uc(
         log_ratio(a1 - 0.5, null_prior_q1, null_q1 * (null_prior_sum / null_prior_q1))
         + log_ratio(a2 - 0.5, null_prior_q2, null_q2 * (null_prior_sum / null_prior_q2))
         + log_ratio(a3 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p11 = m11 + 3.0
     full_prior_sum = full_prior_total + 18.0
@@ -314,9 +318,14 @@ def _log_bf01_uc(
         + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_sum / full_prior_p22))
         + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_sum / full_prior_p23))
         + log_ratio(m33 - 0.5, full_prior_p33, full_p33 * (full_prior_sum / full_prior_p33))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre) + 2.5 * fast_log(full_prior_sum * full_scale)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
+        + 2.5 * fast_log(full_prior_sum * full_scale)
     )
     gamma_factors_above = (
         gamma_factor(a1) * gamma_factor(a2) * gamma_factor(a3)
@@ -343,9 +352,14 @@ def _log_bf01_uc(
     sizes_above = null_prior_sum * null_prior_sum
     sizes_below = null_posterior_sum * null_posterior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (fast_log(gamma_factors_above
-        / gamma_factors_below) + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
-        + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            fast_log(gamma_factors_above / gamma_factors_below)
+            + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+            + fast_log(gamma_factors_above_3 / gamma_factors_below_3)
+        )
         + 0.5 * fast_log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -370,8 +384,10 @@ def _log_bf01_uc_steps(
     step_2 = log(a2 + position)
     step_3 = log(a3 + position)
     step_4 = (
-        log((m11 + m12 + m13 + m22 + m23 + m33 + position) / ((a1 + a2 + a3 + 2.0 * position)
-        * (a1 + a2 + a3 + (2.0 * position + 1.0))))
+        log(
+            (m11 + m12 + m13 + m22 + m23 + m33 + position)
+            / ((a1 + a2 + a3 + 2.0 * position) * (a1 + a2 + a3 + (2.0 * position + 1.0)))
+        )
     )
     step_5 = log(1.0 / (m11 + position))
     step_6 = log(2.0 / (m12 + position))
@@ -438,8 +454,11 @@ def _log_bf01_uc_indices_loop(
 
 
 _LOG_BF01_UC_TABLES = Tables(
-    Kernel(_log_bf01_uc_steps, 11, _log_bf01_uc_steps_loop), _log_bf01_uc_indices_loop,
-    shared=[6, 7, 8, 9, 10, 11], counts=[0, 1, 2, 3, 4, 5], depth=5
+    Kernel(_log_bf01_uc_steps, 11, _log_bf01_uc_steps_loop),
+    _log_bf01_uc_indices_loop,
+    shared=[6, 7, 8, 9, 10, 11],
+    counts=[0, 1, 2, 3, 4, 5],
+    depth=5
 )
 _LOG_BF01_UC = Kernel(_log_bf01_uc, 1, _log_bf01_uc_loop, tables=_LOG_BF01_UC_TABLES)
 
@@ -522,16 +541,38 @@ def _log_bf01_jc(
         (8.881784197001252e-16 * (abs(2.0 * m11) + term + term_2 + 1.5) < a1)
         & (8.881784197001252e-16 * (term + abs(2.0 * m22) + term_3 + 1.5) < a2)
         & (8.881784197001252e-16 * (term_2 + term_3 + abs(2.0 * m33) + 1.5) < a3)
-        & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70)
-        & (m33 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m13 > 1e-70) & (m22 > 1e-70)
-        & (m23 > 1e-70) & (m33 > 1e-70) & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70)
-        & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70) & (x11 >= 0.0) & (np.floor(x11) == x11)
-        & (x12 >= 0.0) & (np.floor(x12) == x12) & (x13 >= 0.0) & (np.floor(x13) == x13)
-        & (x22 >= 0.0) & (np.floor(x22) == x22) & (x23 >= 0.0) & (np.floor(x23) == x23)
+        & (m11 < 1e+70)
+        & (m12 < 1e+70)
+        & (m13 < 1e+70)
+        & (m22 < 1e+70)
+        & (m23 < 1e+70)
+        & (m33 < 1e+70)
+        & (m11 > 1e-70)
+        & (m12 > 1e-70)
+        & (m13 > 1e-70)
+        & (m22 > 1e-70)
+        & (m23 > 1e-70)
+        & (m33 > 1e-70)
+        & (a1 > 1e-70)
+        & (a1 < 1e+70)
+        & (a2 > 1e-70)
+        & (a2 < 1e+70)
+        & (a3 > 1e-70)
+        & (a3 < 1e+70)
+        & (x11 >= 0.0)
+        & (floor(x11) == x11)
+        & (x12 >= 0.0)
+        & (floor(x12) == x12)
+        & (x13 >= 0.0)
+        & (floor(x13) == x13)
+        & (x22 >= 0.0)
+        & (floor(x22) == x22)
+        & (x23 >= 0.0)
+        & (floor(x23) == x23)
         & (x33 >= 0.0)
     )
     part_2 = (
-        (np.floor(x33) == x33) & (x11 < 1e+70) & (x12 < 1e+70) & (x13 < 1e+70) & (x22 < 1e+70)
+        (floor(x33) == x33) & (x11 < 1e+70) & (x12 < 1e+70) & (x13 < 1e+70) & (x22 < 1e+70)
         & (x23 < 1e+70) & (x33 < 1e+70)
     )
     valid = part & part_2
@@ -584,9 +625,13 @@ def _log_bf01_jc(
         log_ratio(a1 - 0.5, null_prior_q1, null_q1 * (null_prior_sum / null_prior_q1))
         + log_ratio(a2 - 0.5, null_prior_q2, null_q2 * (null_prior_sum / null_prior_q2))
         + log_ratio(a3 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p11 = m11 + 3.0
     full_prior_sum = full_prior_total + 18.0
@@ -604,9 +649,14 @@ def _log_bf01_jc(
         + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_sum / full_prior_p22))
         + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_sum / full_prior_p23))
         + log_ratio(m33 - 0.5, full_prior_p33, full_p33 * (full_prior_sum / full_prior_p33))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre) + 2.5 * fast_log(full_prior_sum * full_scale)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
+        + 2.5 * fast_log(full_prior_sum * full_scale)
     )
     gamma_factors_above = (
         gamma_factor(a1) * gamma_factor(a2) * gamma_factor(a3)
@@ -633,9 +683,14 @@ def _log_bf01_jc(
     sizes_above = null_prior_sum * null_prior_sum
     sizes_below = null_posterior_sum * null_posterior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (fast_log(gamma_factors_above
-        / gamma_factors_below) + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
-        + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            fast_log(gamma_factors_above / gamma_factors_below)
+            + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+            + fast_log(gamma_factors_above_3 / gamma_factors_below_3)
+        )
         + 0.5 * fast_log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -657,17 +712,33 @@ def _log_bf01_jc_steps(
         (8.881784197001252e-16 * (abs(2.0 * m11) + term + term_2 + 1.5) < a1)
         & (8.881784197001252e-16 * (term + abs(2.0 * m22) + term_3 + 1.5) < a2)
         & (8.881784197001252e-16 * (term_2 + term_3 + abs(2.0 * m33) + 1.5) < a3)
-        & (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70)
-        & (m33 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m13 > 1e-70) & (m22 > 1e-70)
-        & (m23 > 1e-70) & (m33 > 1e-70) & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70)
-        & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70)
+        & (m11 < 1e+70)
+        & (m12 < 1e+70)
+        & (m13 < 1e+70)
+        & (m22 < 1e+70)
+        & (m23 < 1e+70)
+        & (m33 < 1e+70)
+        & (m11 > 1e-70)
+        & (m12 > 1e-70)
+        & (m13 > 1e-70)
+        & (m22 > 1e-70)
+        & (m23 > 1e-70)
+        & (m33 > 1e-70)
+        & (a1 > 1e-70)
+        & (a1 < 1e+70)
+        & (a2 > 1e-70)
+        & (a2 < 1e+70)
+        & (a3 > 1e-70)
+        & (a3 < 1e+70)
     )
     step = log(a1 + position)
     step_2 = log(a2 + position)
     step_3 = log(a3 + position)
     step_4 = (
-        log((m11 + m12 + m13 + m22 + m23 + m33 + position) / ((a1 + a2 + a3 + 2.0 * position)
-        * (a1 + a2 + a3 + (2.0 * position + 1.0))))
+        log(
+            (m11 + m12 + m13 + m22 + m23 + m33 + position)
+            / ((a1 + a2 + a3 + 2.0 * position) * (a1 + a2 + a3 + (2.0 * position + 1.0)))
+        )
     )
     step_5 = log(1.0 / (m11 + position))
     step_6 = log(2.0 / (m12 + position))
@@ -734,8 +805,11 @@ def _log_bf01_jc_indices_loop(
 
 
 _LOG_BF01_JC_TABLES = Tables(
-    Kernel(_log_bf01_jc_steps, 11, _log_bf01_jc_steps_loop), _log_bf01_jc_indices_loop,
-    shared=[6, 7, 8, 9, 10, 11], counts=[0, 1, 2, 3, 4, 5], depth=5
+    Kernel(_log_bf01_jc_steps, 11, _log_bf01_jc_steps_loop),
+    _log_bf01_jc_indices_loop,
+    shared=[6, 7, 8, 9, 10, 11],
+    counts=[0, 1, 2, 3, 4, 5],
+    depth=5
 )
 _LOG_BF01_JC = Kernel(_log_bf01_jc, 1, _log_bf01_jc_loop, tables=_LOG_BF01_JC_TABLES)
 
@@ -751,11 +825,20 @@ def _hyperparameters_jc(
     a2 = m12 + 2.0 * m22 + m23 - 1.5
     a3 = m13 + m23 + 2.0 * m33 - 1.5
     valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m22 > 0.0) & (m23 > 0.0) & (m33 > 0.0)
+        (m11 > 0.0)
+        & (m12 > 0.0)
+        & (m13 > 0.0)
+        & (m22 > 0.0)
+        & (m23 > 0.0)
+        & (m33 > 0.0)
         & (8.881784197001252e-16 * (abs(2.0 * m11) + term + term_2 + 1.5) < a1)
         & (8.881784197001252e-16 * (term + abs(2.0 * m22) + term_3 + 1.5) < a2)
         & (8.881784197001252e-16 * (term_2 + term_3 + abs(2.0 * m33) + 1.5) < a3)
-        & (m11 < np.inf) & (m12 < np.inf) & (m13 < np.inf) & (m22 < np.inf) & (m23 < np.inf)
+        & (m11 < np.inf)
+        & (m12 < np.inf)
+        & (m13 < np.inf)
+        & (m22 < np.inf)
+        & (m23 < np.inf)
         & (m33 < np.inf)
     )
     return (where(valid, a1, np.nan), where(valid, a2, np.nan), where(valid, a3, np.nan))
@@ -784,12 +867,23 @@ def _log_prior_jc(
     a2 = m12 + 2.0 * m22 + m23 - 1.5
     a3 = m13 + m23 + 2.0 * m33 - 1.5
     valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m22 > 0.0) & (m23 > 0.0) & (m33 > 0.0)
+        (m11 > 0.0)
+        & (m12 > 0.0)
+        & (m13 > 0.0)
+        & (m22 > 0.0)
+        & (m23 > 0.0)
+        & (m33 > 0.0)
         & (8.881784197001252e-16 * (abs(2.0 * m11) + term + term_2 + 1.5) < a1)
         & (8.881784197001252e-16 * (term + abs(2.0 * m22) + term_3 + 1.5) < a2)
         & (8.881784197001252e-16 * (term_2 + term_3 + abs(2.0 * m33) + 1.5) < a3)
-        & (abs(q1) < np.inf) & (abs(q2) < np.inf) & (m11 < np.inf) & (m12 < np.inf)
-        & (m13 < np.inf) & (m22 < np.inf) & (m23 < np.inf) & (m33 < np.inf)
+        & (abs(q1) < np.inf)
+        & (abs(q2) < np.inf)
+        & (m11 < np.inf)
+        & (m12 < np.inf)
+        & (m13 < np.inf)
+        & (m22 < np.inf)
+        & (m23 < np.inf)
+        & (m33 < np.inf)
     )
     outside = (q1 < 0.0) | (1.0 - q1 < 0.0) | (q2 < 0.0) | (1.0 - q1 - q2 < 0.0)
     log_density = (
@@ -835,11 +929,20 @@ def _log_bf01_klca(
     mean2 = (quotient + m22 + quotient_7) / base
     mean3 = (quotient_2 + quotient_7 + m33) / base
     trace = (
-        (m11 * (m12 + m13) / 4.0 + m11 * total + (quotient_3 + quotient_4) * total) / (mean1
-        * product * total_2) + (m22 * (quotient_3 + quotient_5) + m22 * (m11 + m13 + m33) + (m12
-        + m23) * (quotient_6 + quotient_4 + m33 / 4.0)) / (mean2 * product * total_2) + (m33
-        * (quotient_4 + quotient_5) + m33 * (m11 + m12 + m22) + (m13 + m23) * (quotient_6
-        + quotient_3 + m22 / 4.0)) / (mean3 * product * total_2)
+        (m11 * (m12 + m13) / 4.0 + m11 * total + (quotient_3 + quotient_4) * total)
+        / (mean1 * product * total_2)
+        + (
+            m22 * (quotient_3 + quotient_5)
+            + m22 * (m11 + m13 + m33)
+            + (m12 + m23) * (quotient_6 + quotient_4 + m33 / 4.0)
+        )
+        / (mean2 * product * total_2)
+        + (
+            m33 * (quotient_4 + quotient_5)
+            + m33 * (m11 + m12 + m22)
+            + (m13 + m23) * (quotient_6 + quotient_3 + m22 / 4.0)
+        )
+        / (mean3 * product * total_2)
     )
     weight = 2.0 / trace - 1.0
     a1 = mean1 * weight
@@ -849,10 +952,10 @@ def _log_bf01_klca(
         (m11 < 1e+70) & (m12 < 1e+70) & (m13 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70)
         & (m33 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70) & (m13 > 1e-70) & (m22 > 1e-70)
         & (m23 > 1e-70) & (m33 > 1e-70) & (a1 > 1e-70) & (a1 < 1e+70) & (a2 > 1e-70)
-        & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70) & (x11 >= 0.0) & (np.floor(x11) == x11)
-        & (x12 >= 0.0) & (np.floor(x12) == x12) & (x13 >= 0.0) & (np.floor(x13) == x13)
-        & (x22 >= 0.0) & (np.floor(x22) == x22) & (x23 >= 0.0) & (np.floor(x23) == x23)
-        & (x33 >= 0.0) & (np.floor(x33) == x33) & (x11 < 1e+70) & (x12 < 1e+70)
+        & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70) & (x11 >= 0.0) & (floor(x11) == x11)
+        & (x12 >= 0.0) & (floor(x12) == x12) & (x13 >= 0.0) & (floor(x13) == x13) & (x22 >= 0.0)
+        & (floor(x22) == x22) & (x23 >= 0.0) & (floor(x23) == x23) & (x33 >= 0.0)
+        & (floor(x33) == x33) & (x11 < 1e+70) & (x12 < 1e+70)
     )
     part_2 = (x13 < 1e+70) & (x22 < 1e+70) & (x23 < 1e+70) & (x33 < 1e+70)
     valid = part & part_2
@@ -904,9 +1007,13 @@ def _log_bf01_klca(
         log_ratio(a1 - 0.5, null_prior_q1, null_q1 * (null_prior_sum / null_prior_q1))
         + log_ratio(a2 - 0.5, null_prior_q2, null_q2 * (null_prior_sum / null_prior_q2))
         + log_ratio(a3 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p11 = m11 + 3.0
     full_prior_sum = base + 18.0
@@ -924,8 +1031,10 @@ def _log_bf01_klca(
         + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_sum / full_prior_p22))
         + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_sum / full_prior_p23))
         + log_ratio(m33 - 0.5, full_prior_p33, full_p33 * (full_prior_sum / full_prior_p33))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
         - log_ratio(base - 0.5, full_prior_centre, full_prior_sum / full_prior_centre)
         + 2.5 * fast_log(full_prior_sum * full_scale)
     )
@@ -953,9 +1062,14 @@ def _log_bf01_klca(
     sizes_above = null_prior_sum * null_prior_sum
     sizes_below = null_posterior_sum * null_posterior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (fast_log(gamma_factors_above
-        / gamma_factors_below) + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
-        + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            fast_log(gamma_factors_above / gamma_factors_below)
+            + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+            + fast_log(gamma_factors_above_3 / gamma_factors_below_3)
+        )
         + 0.5 * fast_log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -982,11 +1096,20 @@ def _log_bf01_klca_steps(
     mean2 = (quotient + m22 + quotient_7) / base
     mean3 = (quotient_2 + quotient_7 + m33) / base
     trace = (
-        (m11 * (m12 + m13) / 4.0 + m11 * total + (quotient_3 + quotient_4) * total) / (mean1
-        * product * total_2) + (m22 * (quotient_3 + quotient_5) + m22 * (m11 + m13 + m33) + (m12
-        + m23) * (quotient_6 + quotient_4 + m33 / 4.0)) / (mean2 * product * total_2) + (m33
-        * (quotient_4 + quotient_5) + m33 * (m11 + m12 + m22) + (m13 + m23) * (quotient_6
-        + quotient_3 + m22 / 4.0)) / (mean3 * product * total_2)
+        (m11 * (m12 + m13) / 4.0 + m11 * total + (quotient_3 + quotient_4) * total)
+        / (mean1 * product * total_2)
+        + (
+            m22 * (quotient_3 + quotient_5)
+            + m22 * (m11 + m13 + m33)
+            + (m12 + m23) * (quotient_6 + quotient_4 + m33 / 4.0)
+        )
+        / (mean2 * product * total_2)
+        + (
+            m33 * (quotient_4 + quotient_5)
+            + m33 * (m11 + m12 + m22)
+            + (m13 + m23) * (quotient_6 + quotient_3 + m22 / 4.0)
+        )
+        / (mean3 * product * total_2)
     )
     weight = 2.0 / trace - 1.0
     a1 = mean1 * weight
@@ -1002,8 +1125,10 @@ def _log_bf01_klca_steps(
     step_2 = log(a2 + position)
     step_3 = log(a3 + position)
     step_4 = (
-        log((m11 + m12 + m13 + m22 + m23 + m33 + position) / ((a1 + a2 + a3 + 2.0 * position)
-        * (a1 + a2 + a3 + (2.0 * position + 1.0))))
+        log(
+            (m11 + m12 + m13 + m22 + m23 + m33 + position)
+            / ((a1 + a2 + a3 + 2.0 * position) * (a1 + a2 + a3 + (2.0 * position + 1.0)))
+        )
     )
     step_5 = log(1.0 / (m11 + position))
     step_6 = log(2.0 / (m12 + position))
@@ -1071,7 +1196,9 @@ def _log_bf01_klca_indices_loop(
 
 _LOG_BF01_KLCA_TABLES = Tables(
     Kernel(_log_bf01_klca_steps, 11, _log_bf01_klca_steps_loop),
-    _log_bf01_klca_indices_loop, shared=[6, 7, 8, 9, 10, 11], counts=[0, 1, 2, 3, 4, 5],
+    _log_bf01_klca_indices_loop,
+    shared=[6, 7, 8, 9, 10, 11],
+    counts=[0, 1, 2, 3, 4, 5],
     depth=5
 )
 _LOG_BF01_KLCA = Kernel(
@@ -1103,11 +1230,20 @@ def _hyperparameters_klca(
     mean2 = (quotient + m22 + quotient_7) / base
     mean3 = (quotient_2 + quotient_7 + m33) / base
     trace = (
-        (m11 * (m12 + m13) / 4.0 + m11 * total + (quotient_3 + quotient_4) * total) / (mean1
-        * product * total_2) + (m22 * (quotient_3 + quotient_5) + m22 * (m11 + m13 + m33) + (m12
-        + m23) * (quotient_6 + quotient_4 + m33 / 4.0)) / (mean2 * product * total_2) + (m33
-        * (quotient_4 + quotient_5) + m33 * (m11 + m12 + m22) + (m13 + m23) * (quotient_6
-        + quotient_3 + m22 / 4.0)) / (mean3 * product * total_2)
+        (m11 * (m12 + m13) / 4.0 + m11 * total + (quotient_3 + quotient_4) * total)
+        / (mean1 * product * total_2)
+        + (
+            m22 * (quotient_3 + quotient_5)
+            + m22 * (m11 + m13 + m33)
+            + (m12 + m23) * (quotient_6 + quotient_4 + m33 / 4.0)
+        )
+        / (mean2 * product * total_2)
+        + (
+            m33 * (quotient_4 + quotient_5)
+            + m33 * (m11 + m12 + m22)
+            + (m13 + m23) * (quotient_6 + quotient_3 + m22 / 4.0)
+        )
+        / (mean3 * product * total_2)
     )
     weight = 2.0 / trace - 1.0
     a1 = mean1 * weight
@@ -1153,11 +1289,20 @@ def _log_prior_klca(
     mean2 = (quotient + m22 + quotient_7) / base
     mean3 = (quotient_2 + quotient_7 + m33) / base
     trace = (
-        (m11 * (m12 + m13) / 4.0 + m11 * total + (quotient_3 + quotient_4) * total) / (mean1
-        * product * total_2) + (m22 * (quotient_3 + quotient_5) + m22 * (m11 + m13 + m33) + (m12
-        + m23) * (quotient_6 + quotient_4 + m33 / 4.0)) / (mean2 * product * total_2) + (m33
-        * (quotient_4 + quotient_5) + m33 * (m11 + m12 + m22) + (m13 + m23) * (quotient_6
-        + quotient_3 + m22 / 4.0)) / (mean3 * product * total_2)
+        (m11 * (m12 + m13) / 4.0 + m11 * total + (quotient_3 + quotient_4) * total)
+        / (mean1 * product * total_2)
+        + (
+            m22 * (quotient_3 + quotient_5)
+            + m22 * (m11 + m13 + m33)
+            + (m12 + m23) * (quotient_6 + quotient_4 + m33 / 4.0)
+        )
+        / (mean2 * product * total_2)
+        + (
+            m33 * (quotient_4 + quotient_5)
+            + m33 * (m11 + m12 + m22)
+            + (m13 + m23) * (quotient_6 + quotient_3 + m22 / 4.0)
+        )
+        / (mean3 * product * total_2)
     )
     weight = 2.0 / trace - 1.0
     a1 = mean1 * weight
@@ -1220,12 +1365,12 @@ def _fisher_information(
 ) -> tuple[Real, ...]:
     valid = (
         (p11 > 0.0) & (p12 > 0.0) & (p13 > 0.0) & (p22 > 0.0) & (p23 > 0.0) & (p33 > 0.0)
-        & (x11 >= 0.0) & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12)
-        & (x13 >= 0.0) & (np.floor(x13) == x13) & (x22 >= 0.0) & (np.floor(x22) == x22)
-        & (x23 >= 0.0) & (np.floor(x23) == x23) & (x33 >= 0.0) & (np.floor(x33) == x33)
-        & (p11 < np.inf) & (p12 < np.inf) & (p13 < np.inf) & (p22 < np.inf) & (p23 < np.inf)
-        & (p33 < np.inf) & (x11 < np.inf) & (x12 < np.inf) & (x13 < np.inf) & (x22 < np.inf)
-        & (x23 < np.inf) & (x33 < np.inf)
+        & (x11 >= 0.0) & (floor(x11) == x11) & (x12 >= 0.0) & (floor(x12) == x12) & (x13 >= 0.0)
+        & (floor(x13) == x13) & (x22 >= 0.0) & (floor(x22) == x22) & (x23 >= 0.0)
+        & (floor(x23) == x23) & (x33 >= 0.0) & (floor(x33) == x33) & (p11 < np.inf)
+        & (p12 < np.inf) & (p13 < np.inf) & (p22 < np.inf) & (p23 < np.inf) & (p33 < np.inf)
+        & (x11 < np.inf) & (x12 < np.inf) & (x13 < np.inf) & (x22 < np.inf) & (x23 < np.inf)
+        & (x33 < np.inf)
     )
     total = x11 + x12 + x13 + x22 + x23 + x33
     total_2 = 1.0 - p11 - p12 - p13 - p22 - p23

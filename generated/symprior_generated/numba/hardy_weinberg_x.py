@@ -23,12 +23,12 @@ from numpy.typing import ArrayLike
 # As part of a package, or with this file's folder on the path.
 if TYPE_CHECKING or __package__:
     from .symprior_numba import (
-        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log,
+        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log, floor,
         gamma_factor, inline, log, log_gamma, log_ratio, store, times_log, where, whole, within
     )
 else:
     from symprior_numba import (
-        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log,
+        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log, floor,
         gamma_factor, inline, log, log_gamma, log_ratio, store, times_log, where, whole, within
     )
 
@@ -231,10 +231,10 @@ def _log_bf01_uc(
     valid = (
         (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70)
         & (m2 > 1e-70) & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70)
-        & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0)
-        & (np.floor(x2) == x2) & (x3 >= 0.0) & (np.floor(x3) == x3) & (y >= 0.0)
-        & (np.floor(y) == y) & (nm >= 0.0) & (np.floor(nm) == nm) & (full_count_s >= 0.0)
-        & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70) & (y < 1e+70) & (nm < 1e+70)
+        & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0) & (floor(x1) == x1) & (x2 >= 0.0)
+        & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3) & (y >= 0.0) & (floor(y) == y)
+        & (nm >= 0.0) & (floor(nm) == nm) & (full_count_s >= 0.0) & (x1 < 1e+70) & (x2 < 1e+70)
+        & (x3 < 1e+70) & (y < 1e+70) & (nm < 1e+70)
     )
     full_size = x1 + x2 + x3
     full_posterior_p1 = m1 + x1
@@ -282,9 +282,13 @@ def _log_bf01_uc(
     null_occam = (
         log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -296,9 +300,13 @@ def _log_bf01_uc(
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     full_prior_pm = a + 3.0
     full_prior_sum_2 = full_prior_total_2 + 6.0
@@ -308,9 +316,14 @@ def _log_bf01_uc(
     full_occam_2 = (
         log_ratio(a - 0.5, full_prior_pm, full_pm * (full_prior_sum_2 / full_prior_pm))
         + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_sum_2 / full_prior_s))
-        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
-        / full_posterior_centre_2) - log_ratio(full_prior_total_2 - 0.5, full_prior_centre_2,
-        full_prior_sum_2 / full_prior_centre_2)
+        + log_ratio(
+            full_posterior_total_2 - 0.5, full_posterior_centre_2,
+            full_posterior_sum_2 / full_posterior_centre_2
+        )
+        - log_ratio(
+            full_prior_total_2 - 0.5, full_prior_centre_2,
+            full_prior_sum_2 / full_prior_centre_2
+        )
     )
     gamma_factors_above = (
         gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
@@ -335,9 +348,15 @@ def _log_bf01_uc(
     )
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + (fast_log(gamma_factors_above / gamma_factors_below) + fast_log(gamma_factors_above_2
-        / gamma_factors_below_2) + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
+        + (
+            fast_log(gamma_factors_above / gamma_factors_below)
+            + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+            + fast_log(gamma_factors_above_3 / gamma_factors_below_3)
+        )
         + 0.5 * fast_log(sizes_above / sizes_below)
     )
     value = where(x1 + x2 + x3 + y + full_count_s == 0.0, 0.0, log_bayes_factor)
@@ -420,8 +439,11 @@ def _log_bf01_uc_indices_loop(
 
 
 _LOG_BF01_UC_TABLES = Tables(
-    Kernel(_log_bf01_uc_steps, 11, _log_bf01_uc_steps_loop), _log_bf01_uc_indices_loop,
-    shared=[5, 6, 7, 8, 9], counts=[0, 1, 2, 3, 4], depth=6
+    Kernel(_log_bf01_uc_steps, 11, _log_bf01_uc_steps_loop),
+    _log_bf01_uc_indices_loop,
+    shared=[5, 6, 7, 8, 9],
+    counts=[0, 1, 2, 3, 4],
+    depth=6
 )
 _LOG_BF01_UC = Kernel(_log_bf01_uc, 1, _log_bf01_uc_loop, tables=_LOG_BF01_UC_TABLES)
 
@@ -489,13 +511,37 @@ def _log_bf01_jc(
     full_count_s = nm - y
     valid = (
         (8.881784197001252e-16 * (abs(a) + abs(2.0 * m1) + term + 1.5) < a0)
-        & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0) & (m1 < 1e+70)
-        & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70)
-        & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70)
-        & (b0 < 1e+70) & (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2)
-        & (x3 >= 0.0) & (np.floor(x3) == x3) & (y >= 0.0) & (np.floor(y) == y) & (nm >= 0.0)
-        & (np.floor(nm) == nm) & (full_count_s >= 0.0) & (x1 < 1e+70) & (x2 < 1e+70)
-        & (x3 < 1e+70) & (y < 1e+70) & (nm < 1e+70)
+        & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0)
+        & (m1 < 1e+70)
+        & (m2 < 1e+70)
+        & (m3 < 1e+70)
+        & (a < 1e+70)
+        & (b < 1e+70)
+        & (m1 > 1e-70)
+        & (m2 > 1e-70)
+        & (m3 > 1e-70)
+        & (a > 1e-70)
+        & (b > 1e-70)
+        & (a0 > 1e-70)
+        & (a0 < 1e+70)
+        & (b0 > 1e-70)
+        & (b0 < 1e+70)
+        & (x1 >= 0.0)
+        & (floor(x1) == x1)
+        & (x2 >= 0.0)
+        & (floor(x2) == x2)
+        & (x3 >= 0.0)
+        & (floor(x3) == x3)
+        & (y >= 0.0)
+        & (floor(y) == y)
+        & (nm >= 0.0)
+        & (floor(nm) == nm)
+        & (full_count_s >= 0.0)
+        & (x1 < 1e+70)
+        & (x2 < 1e+70)
+        & (x3 < 1e+70)
+        & (y < 1e+70)
+        & (nm < 1e+70)
     )
     full_size = x1 + x2 + x3
     full_posterior_p1 = m1 + x1
@@ -543,9 +589,13 @@ def _log_bf01_jc(
     null_occam = (
         log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -557,9 +607,13 @@ def _log_bf01_jc(
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     full_prior_pm = a + 3.0
     full_prior_sum_2 = full_prior_total_2 + 6.0
@@ -569,9 +623,14 @@ def _log_bf01_jc(
     full_occam_2 = (
         log_ratio(a - 0.5, full_prior_pm, full_pm * (full_prior_sum_2 / full_prior_pm))
         + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_sum_2 / full_prior_s))
-        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
-        / full_posterior_centre_2) - log_ratio(full_prior_total_2 - 0.5, full_prior_centre_2,
-        full_prior_sum_2 / full_prior_centre_2)
+        + log_ratio(
+            full_posterior_total_2 - 0.5, full_posterior_centre_2,
+            full_posterior_sum_2 / full_posterior_centre_2
+        )
+        - log_ratio(
+            full_prior_total_2 - 0.5, full_prior_centre_2,
+            full_prior_sum_2 / full_prior_centre_2
+        )
     )
     gamma_factors_above = (
         gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
@@ -596,9 +655,15 @@ def _log_bf01_jc(
     )
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + (fast_log(gamma_factors_above / gamma_factors_below) + fast_log(gamma_factors_above_2
-        / gamma_factors_below_2) + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
+        + (
+            fast_log(gamma_factors_above / gamma_factors_below)
+            + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+            + fast_log(gamma_factors_above_3 / gamma_factors_below_3)
+        )
         + 0.5 * fast_log(sizes_above / sizes_below)
     )
     value = where(x1 + x2 + x3 + y + full_count_s == 0.0, 0.0, log_bayes_factor)
@@ -615,9 +680,20 @@ def _log_bf01_jc_steps(
     b0 = b + m2 + 2.0 * m3 - 1.5
     valid = (
         (8.881784197001252e-16 * (abs(a) + abs(2.0 * m1) + term + 1.5) < a0)
-        & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0) & (m1 < 1e+70)
-        & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70)
-        & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70)
+        & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0)
+        & (m1 < 1e+70)
+        & (m2 < 1e+70)
+        & (m3 < 1e+70)
+        & (a < 1e+70)
+        & (b < 1e+70)
+        & (m1 > 1e-70)
+        & (m2 > 1e-70)
+        & (m3 > 1e-70)
+        & (a > 1e-70)
+        & (b > 1e-70)
+        & (a0 > 1e-70)
+        & (a0 < 1e+70)
+        & (b0 > 1e-70)
         & (b0 < 1e+70)
     )
     step = log(a0 + position)
@@ -684,8 +760,11 @@ def _log_bf01_jc_indices_loop(
 
 
 _LOG_BF01_JC_TABLES = Tables(
-    Kernel(_log_bf01_jc_steps, 11, _log_bf01_jc_steps_loop), _log_bf01_jc_indices_loop,
-    shared=[5, 6, 7, 8, 9], counts=[0, 1, 2, 3, 4], depth=6
+    Kernel(_log_bf01_jc_steps, 11, _log_bf01_jc_steps_loop),
+    _log_bf01_jc_indices_loop,
+    shared=[5, 6, 7, 8, 9],
+    counts=[0, 1, 2, 3, 4],
+    depth=6
 )
 _LOG_BF01_JC = Kernel(_log_bf01_jc, 1, _log_bf01_jc_loop, tables=_LOG_BF01_JC_TABLES)
 
@@ -696,10 +775,18 @@ def _hyperparameters_jc(m1: Real, m2: Real, m3: Real, a: Real, b: Real) -> tuple
     a0 = a + 2.0 * m1 + m2 - 1.5
     b0 = b + m2 + 2.0 * m3 - 1.5
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (a > 0.0) & (b > 0.0)
+        (m1 > 0.0)
+        & (m2 > 0.0)
+        & (m3 > 0.0)
+        & (a > 0.0)
+        & (b > 0.0)
         & (8.881784197001252e-16 * (abs(a) + abs(2.0 * m1) + term + 1.5) < a0)
-        & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0) & (m1 < np.inf)
-        & (m2 < np.inf) & (m3 < np.inf) & (a < np.inf) & (b < np.inf)
+        & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0)
+        & (m1 < np.inf)
+        & (m2 < np.inf)
+        & (m3 < np.inf)
+        & (a < np.inf)
+        & (b < np.inf)
     )
     return (where(valid, a0, np.nan), where(valid, b0, np.nan))
 
@@ -722,10 +809,18 @@ def _log_prior_jc(p: Real, m1: Real, m2: Real, m3: Real, a: Real, b: Real) -> Re
     a0 = a + 2.0 * m1 + m2 - 1.5
     b0 = b + m2 + 2.0 * m3 - 1.5
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (a > 0.0) & (b > 0.0)
+        (m1 > 0.0)
+        & (m2 > 0.0)
+        & (m3 > 0.0)
+        & (a > 0.0)
+        & (b > 0.0)
         & (8.881784197001252e-16 * (abs(a) + abs(2.0 * m1) + term + 1.5) < a0)
         & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0)
-        & (abs(p) < np.inf) & (m1 < np.inf) & (m2 < np.inf) & (m3 < np.inf) & (a < np.inf)
+        & (abs(p) < np.inf)
+        & (m1 < np.inf)
+        & (m2 < np.inf)
+        & (m3 < np.inf)
+        & (a < np.inf)
         & (b < np.inf)
     )
     outside = (p < 0.0) | (1.0 - p < 0.0)
@@ -767,8 +862,9 @@ def _log_bf01_klca(
     mean1 = a * w2 / base + w1 * (m1 + quotient) / base_2
     mean2 = b * w2 / base + w1 * (quotient + m3) / base_2
     variance = (
-        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0) / (base_2 * base_2 * (m1 + m2 + m3
-        + 1.0)) + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
+        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0)
+        / (base_2 * base_2 * (m1 + m2 + m3 + 1.0))
+        + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
     )
     weight = mean1 * mean2 / variance - 1.0
     a0 = mean1 * weight
@@ -776,11 +872,10 @@ def _log_bf01_klca(
     valid = (
         (m1 < 1e+70) & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70)
         & (m2 > 1e-70) & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (x1 >= 0.0)
-        & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (y >= 0.0) & (np.floor(y) == y) & (nm >= 0.0)
-        & (np.floor(nm) == nm) & (full_count_s >= 0.0) & (x1 < 1e+70) & (x2 < 1e+70)
-        & (x3 < 1e+70) & (y < 1e+70) & (nm < 1e+70) & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70)
-        & (b0 < 1e+70)
+        & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3)
+        & (y >= 0.0) & (floor(y) == y) & (nm >= 0.0) & (floor(nm) == nm) & (full_count_s >= 0.0)
+        & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70) & (y < 1e+70) & (nm < 1e+70) & (a0 > 1e-70)
+        & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70)
     )
     full_posterior_p1 = m1 + x1
     full_posterior_total = base_2 + n1
@@ -825,9 +920,13 @@ def _log_bf01_klca(
     null_occam = (
         log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = base_2 + 9.0
@@ -839,8 +938,10 @@ def _log_bf01_klca(
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
         - log_ratio(base_2 - 0.5, full_prior_centre, full_prior_sum / full_prior_centre)
     )
     full_prior_pm = a + 3.0
@@ -851,8 +952,10 @@ def _log_bf01_klca(
     full_occam_2 = (
         log_ratio(a - 0.5, full_prior_pm, full_pm * (full_prior_sum_2 / full_prior_pm))
         + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_sum_2 / full_prior_s))
-        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
-        / full_posterior_centre_2)
+        + log_ratio(
+            full_posterior_total_2 - 0.5, full_posterior_centre_2,
+            full_posterior_sum_2 / full_posterior_centre_2
+        )
         - log_ratio(base - 0.5, full_prior_centre_2, full_prior_sum_2 / full_prior_centre_2)
     )
     gamma_factors_above = (
@@ -878,9 +981,15 @@ def _log_bf01_klca(
     )
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + (fast_log(gamma_factors_above / gamma_factors_below) + fast_log(gamma_factors_above_2
-        / gamma_factors_below_2) + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
+        + (
+            fast_log(gamma_factors_above / gamma_factors_below)
+            + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+            + fast_log(gamma_factors_above_3 / gamma_factors_below_3)
+        )
         + 0.5 * fast_log(sizes_above / sizes_below)
     )
     value = where(x1 + x2 + x3 + y + full_count_s == 0.0, 0.0, log_bayes_factor)
@@ -905,8 +1014,9 @@ def _log_bf01_klca_steps(
     mean1 = a * w2 / base + w1 * (m1 + quotient) / base_2
     mean2 = b * w2 / base + w1 * (quotient + m3) / base_2
     variance = (
-        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0) / (base_2 * base_2 * (m1 + m2 + m3
-        + 1.0)) + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
+        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0)
+        / (base_2 * base_2 * (m1 + m2 + m3 + 1.0))
+        + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
     )
     weight = mean1 * mean2 / variance - 1.0
     a0 = mean1 * weight
@@ -983,7 +1093,9 @@ def _log_bf01_klca_indices_loop(
 
 _LOG_BF01_KLCA_TABLES = Tables(
     Kernel(_log_bf01_klca_steps, 11, _log_bf01_klca_steps_loop),
-    _log_bf01_klca_indices_loop, shared=[0, 1, 2, 4, 5, 6, 7, 8, 9], counts=[0, 1, 2, 3, 4],
+    _log_bf01_klca_indices_loop,
+    shared=[0, 1, 2, 4, 5, 6, 7, 8, 9],
+    counts=[0, 1, 2, 3, 4],
     depth=6
 )
 _LOG_BF01_KLCA = Kernel(
@@ -996,8 +1108,8 @@ def _hyperparameters_klca(
     x1: Real, x2: Real, x3: Real, nm: Real, m1: Real, m2: Real, m3: Real, a: Real, b: Real
 ) -> tuple[Real, ...]:
     valid = (
-        (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (nm >= 0.0) & (np.floor(nm) == nm) & (m1 > 0.0) & (m2 > 0.0)
+        (x1 >= 0.0) & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0)
+        & (floor(x3) == x3) & (nm >= 0.0) & (floor(nm) == nm) & (m1 > 0.0) & (m2 > 0.0)
         & (m3 > 0.0) & (a > 0.0) & (b > 0.0) & (x1 < np.inf) & (x2 < np.inf) & (x3 < np.inf)
         & (nm < np.inf) & (m1 < np.inf) & (m2 < np.inf) & (m3 < np.inf) & (a < np.inf)
         & (b < np.inf)
@@ -1014,8 +1126,9 @@ def _hyperparameters_klca(
     mean1 = a * w2 / base + w1 * (m1 + quotient) / base_2
     mean2 = b * w2 / base + w1 * (quotient + m3) / base_2
     variance = (
-        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0) / (base_2 * base_2 * (m1 + m2 + m3
-        + 1.0)) + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
+        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0)
+        / (base_2 * base_2 * (m1 + m2 + m3 + 1.0))
+        + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
     )
     weight = mean1 * mean2 / variance - 1.0
     a0 = mean1 * weight
@@ -1043,8 +1156,8 @@ def _log_prior_klca(
     b: Real
 ) -> Real:
     valid = (
-        (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (nm >= 0.0) & (np.floor(nm) == nm) & (m1 > 0.0) & (m2 > 0.0)
+        (x1 >= 0.0) & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0)
+        & (floor(x3) == x3) & (nm >= 0.0) & (floor(nm) == nm) & (m1 > 0.0) & (m2 > 0.0)
         & (m3 > 0.0) & (a > 0.0) & (b > 0.0) & (abs(p) < np.inf) & (x1 < np.inf) & (x2 < np.inf)
         & (x3 < np.inf) & (nm < np.inf) & (m1 < np.inf) & (m2 < np.inf) & (m3 < np.inf)
         & (a < np.inf) & (b < np.inf)
@@ -1062,8 +1175,9 @@ def _log_prior_klca(
     mean1 = a * w2 / base + w1 * (m1 + quotient) / base_2
     mean2 = b * w2 / base + w1 * (quotient + m3) / base_2
     variance = (
-        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0) / (base_2 * base_2 * (m1 + m2 + m3
-        + 1.0)) + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
+        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0)
+        / (base_2 * base_2 * (m1 + m2 + m3 + 1.0))
+        + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
     )
     weight = mean1 * mean2 / variance - 1.0
     a0 = mean1 * weight
@@ -1096,10 +1210,9 @@ def _kl_projection(
 ) -> tuple[Real, ...]:
     valid = (
         (p1 > 0.0) & (p2 > 0.0) & (p3 > 0.0) & (pm > 0.0) & (1.0 - pm > 0.0) & (x1 >= 0.0)
-        & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (nm >= 0.0) & (np.floor(nm) == nm) & (p1 < np.inf)
-        & (p2 < np.inf) & (p3 < np.inf) & (pm < np.inf) & (x1 < np.inf) & (x2 < np.inf)
-        & (x3 < np.inf) & (nm < np.inf)
+        & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3)
+        & (nm >= 0.0) & (floor(nm) == nm) & (p1 < np.inf) & (p2 < np.inf) & (p3 < np.inf)
+        & (pm < np.inf) & (x1 < np.inf) & (x2 < np.inf) & (x3 < np.inf) & (nm < np.inf)
     )
     total = x1 + x2 + x3
     p = (nm * pm + 2.0 * p1 * total + p2 * total) / (nm + 2.0 * x1 + 2.0 * x2 + 2.0 * x3)
@@ -1127,10 +1240,9 @@ def _fisher_information(
     total = 1.0 - pm
     valid = (
         (p1 > 0.0) & (p2 > 0.0) & (p3 > 0.0) & (pm > 0.0) & (total > 0.0) & (x1 >= 0.0)
-        & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (nm >= 0.0) & (np.floor(nm) == nm) & (p1 < np.inf)
-        & (p2 < np.inf) & (p3 < np.inf) & (pm < np.inf) & (x1 < np.inf) & (x2 < np.inf)
-        & (x3 < np.inf) & (nm < np.inf)
+        & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3)
+        & (nm >= 0.0) & (floor(nm) == nm) & (p1 < np.inf) & (p2 < np.inf) & (p3 < np.inf)
+        & (pm < np.inf) & (x1 < np.inf) & (x2 < np.inf) & (x3 < np.inf) & (nm < np.inf)
     )
     total_2 = x1 + x2 + x3
     total_3 = 1.0 - p1 - p2

@@ -21,11 +21,11 @@ from numpy.typing import ArrayLike
 # As part of a package, or with this file's folder on the path.
 if TYPE_CHECKING or __package__:
     from .symprior_numba import (
-        Block, Kernel, Real, Result, as_matrix, at, inline, store, where
+        Block, Kernel, Real, Result, as_matrix, at, floor, inline, store, where
     )
 else:
     from symprior_numba import (
-        Block, Kernel, Real, Result, as_matrix, at, inline, store, where
+        Block, Kernel, Real, Result, as_matrix, at, floor, inline, store, where
     )
 
 
@@ -68,8 +68,11 @@ def _kl_projection(p1: Real, p2: Real, p3: Real, p4: Real) -> tuple[Real, ...]:
     )
     base = 2.0 * p1 - p2 - p3 - 1.0
     t = (
-        p1 + np.sqrt(base * base + 8.0 - 8.0 * p1 - 8.0 * p2 - 8.0 * p3) / 2.0 - p2 / 2.0
-        - p3 / 2.0 - 0.5
+        p1
+        + np.sqrt(base * base + 8.0 - 8.0 * p1 - 8.0 * p2 - 8.0 * p3) / 2.0
+        - p2 / 2.0
+        - p3 / 2.0
+        - 0.5
     )
     return (where(valid, t, np.nan),)
 
@@ -87,9 +90,9 @@ def _fisher_information(
     p1: Real, p2: Real, p3: Real, p4: Real, x1: Real, x2: Real, x3: Real, x4: Real
 ) -> tuple[Real, ...]:
     valid = (
-        (p1 > 0.0) & (p2 > 0.0) & (p3 > 0.0) & (p4 > 0.0) & (x1 >= 0.0) & (np.floor(x1) == x1)
-        & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0) & (np.floor(x3) == x3) & (x4 >= 0.0)
-        & (np.floor(x4) == x4) & (p1 < np.inf) & (p2 < np.inf) & (p3 < np.inf) & (p4 < np.inf)
+        (p1 > 0.0) & (p2 > 0.0) & (p3 > 0.0) & (p4 > 0.0) & (x1 >= 0.0) & (floor(x1) == x1)
+        & (x2 >= 0.0) & (floor(x2) == x2) & (x3 >= 0.0) & (floor(x3) == x3) & (x4 >= 0.0)
+        & (floor(x4) == x4) & (p1 < np.inf) & (p2 < np.inf) & (p3 < np.inf) & (p4 < np.inf)
         & (x1 < np.inf) & (x2 < np.inf) & (x3 < np.inf) & (x4 < np.inf)
     )
     total = x1 + x2 + x3 + x4

@@ -18,12 +18,12 @@ from numpy.typing import ArrayLike
 # As part of a package, or with this file's folder on the path.
 if TYPE_CHECKING or __package__:
     from .symprior_numba import (
-        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log,
+        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log, floor,
         gamma_factor, inline, log, log_ratio, store, where, whole, within
     )
 else:
     from symprior_numba import (
-        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log,
+        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log, floor,
         gamma_factor, inline, log, log_ratio, store, where, whole, within
     )
 
@@ -263,8 +263,8 @@ def fisher_information(p: ArrayLike, n: ArrayLike) -> Result:
 def _log_bf01_uc(x: Real, n: Real, a: Real, b: Real) -> Real:
     full_count_s = n - x
     valid = (
-        (a < 1e+70) & (b < 1e+70) & (a > 1e-70) & (b > 1e-70) & (x >= 0.0) & (np.floor(x) == x)
-        & (n >= 0.0) & (np.floor(n) == n) & (full_count_s >= 0.0) & (x < 1e+70) & (n < 1e+70)
+        (a < 1e+70) & (b < 1e+70) & (a > 1e-70) & (b > 1e-70) & (x >= 0.0) & (floor(x) == x)
+        & (n >= 0.0) & (floor(n) == n) & (full_count_s >= 0.0) & (x < 1e+70) & (n < 1e+70)
     )
     full_size = x + full_count_s
     full_posterior_p = a + x
@@ -287,9 +287,13 @@ def _log_bf01_uc(x: Real, n: Real, a: Real, b: Real) -> Real:
     full_occam = (
         log_ratio(a - 0.5, full_prior_p, full_p * (full_prior_sum / full_prior_p))
         + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_sum / full_prior_s))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     gamma_factors_above = (
         gamma_factor(full_posterior_p) * gamma_factor(full_posterior_s)
@@ -297,7 +301,9 @@ def _log_bf01_uc(x: Real, n: Real, a: Real, b: Real) -> Real:
     )
     gamma_factors_below = gamma_factor(a) * gamma_factor(b) * gamma_factor(full_posterior_total)
     log_bayes_factor = (
-        log_likelihood_ratio - full_occam + fast_log(gamma_factors_above / gamma_factors_below)
+        log_likelihood_ratio
+        - full_occam
+        + fast_log(gamma_factors_above / gamma_factors_below)
         + 0.5 * fast_log(full_posterior_sum / full_prior_sum)
     )
     value = where(x + full_count_s == 0.0, 0.0, log_bayes_factor)
@@ -346,8 +352,11 @@ def _log_bf01_uc_indices_loop(
 
 
 _LOG_BF01_UC_TABLES = Tables(
-    Kernel(_log_bf01_uc_steps, 4, _log_bf01_uc_steps_loop), _log_bf01_uc_indices_loop,
-    shared=[2, 3], counts=[0, 1], depth=2
+    Kernel(_log_bf01_uc_steps, 4, _log_bf01_uc_steps_loop),
+    _log_bf01_uc_indices_loop,
+    shared=[2, 3],
+    counts=[0, 1],
+    depth=2
 )
 _LOG_BF01_UC = Kernel(_log_bf01_uc, 1, _log_bf01_uc_loop, tables=_LOG_BF01_UC_TABLES)
 
@@ -369,8 +378,7 @@ _LOG_PRIOR_UC = Kernel(_log_prior_uc, 1, _log_prior_uc_loop)
 def _fisher_information(p: Real, n: Real) -> tuple[Real, ...]:
     total = 1.0 - p
     valid = (
-        (p > 0.0) & (total > 0.0) & (n >= 0.0) & (np.floor(n) == n) & (p < np.inf)
-        & (n < np.inf)
+        (p > 0.0) & (total > 0.0) & (n >= 0.0) & (floor(n) == n) & (p < np.inf) & (n < np.inf)
     )
     p_2 = n / (p * total)
     return (where(valid, p_2, np.nan),)

@@ -21,13 +21,13 @@ from numpy.typing import ArrayLike
 # As part of a package, or with this file's folder on the path.
 if TYPE_CHECKING or __package__:
     from .symprior_numba import (
-        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log,
+        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log, floor,
         gamma_factor, inline, log, log_gamma, log_ratio, store, times_log, where, whole, within,
         without_value
     )
 else:
     from symprior_numba import (
-        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log,
+        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log, floor,
         gamma_factor, inline, log, log_gamma, log_ratio, store, times_log, where, whole, within,
         without_value
     )
@@ -204,7 +204,7 @@ def _log_bf01_uc(
         (t1 > 0.0) & (t2 > 0.0) & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70)
         & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70)
         & (b2 > 1e-70) & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70) & (rate0 < 1e+70)
-        & (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x1 < 1e+70)
+        & (x1 >= 0.0) & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x1 < 1e+70)
         & (x2 < 1e+70)
     )
     excess = b1 + b2 - rate0
@@ -225,17 +225,24 @@ def _log_bf01_uc(
         + log_ratio(x2, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
     null_prior_rate = shape + 3.0
-    term = where(pooled, null_prior_rate, 0.0)
+    null_dropped_rate = where(pooled, null_prior_rate, 0.0)
     null_occam = (
-        log_ratio(shape, null_prior_rate - term, null_rate * (rate0 / null_prior_rate)) + term
+        log_ratio(
+            shape, null_prior_rate - null_dropped_rate, null_rate * (rate0 / null_prior_rate)
+        )
+        + null_dropped_rate
     )
     full_prior_r1 = a1 + 3.0
-    term_2 = where(pooled, full_prior_r1, 0.0)
-    full_occam = log_ratio(a1, full_prior_r1 - term_2, full_r1 * (b1 / full_prior_r1)) + term_2
+    full_dropped_r1 = where(pooled, full_prior_r1, 0.0)
+    full_occam = (
+        log_ratio(a1, full_prior_r1 - full_dropped_r1, full_r1 * (b1 / full_prior_r1))
+        + full_dropped_r1
+    )
     full_prior_r2 = a2 + 3.0
-    term_3 = where(pooled, full_prior_r2, 0.0)
+    full_dropped_r2 = where(pooled, full_prior_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_prior_r2 - term_3, full_r2 * (b2 / full_prior_r2)) + term_3
+        log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
+        + full_dropped_r2
     )
     gamma_factors_above = (
         gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
@@ -246,7 +253,10 @@ def _log_bf01_uc(
     sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
     sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
         + fast_log(gamma_factors_above / gamma_factors_below)
         + 0.5 * fast_log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
@@ -282,23 +292,31 @@ def _log_bf01_uc_steps(
         log_ratio(0.0, where(pooled, full_centre_r1, t1 * full_r1), null_rate / full_r1)
         + log_ratio(0.0, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
-    term = where(pooled, null_centre_rate, 0.0)
+    null_dropped_rate = where(pooled, null_centre_rate, 0.0)
     null_occam = (
-        log_ratio(shape, null_centre_rate - term, null_rate * (rate0 / null_centre_rate)) + term
+        log_ratio(
+            shape, null_centre_rate - null_dropped_rate, null_rate * (rate0 / null_centre_rate)
+        )
+        + null_dropped_rate
     )
-    term_2 = where(pooled, full_centre_r1, 0.0)
+    full_dropped_r1 = where(pooled, full_centre_r1, 0.0)
     full_occam = (
-        log_ratio(a1, full_centre_r1 - term_2, full_r1 * (b1 / full_centre_r1)) + term_2
+        log_ratio(a1, full_centre_r1 - full_dropped_r1, full_r1 * (b1 / full_centre_r1))
+        + full_dropped_r1
     )
-    term_3 = where(pooled, full_centre_r2, 0.0)
+    full_dropped_r2 = where(pooled, full_centre_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_centre_r2 - term_3, full_r2 * (b2 / full_centre_r2)) + term_3
+        log_ratio(a2, full_centre_r2 - full_dropped_r2, full_r2 * (b2 / full_centre_r2))
+        + full_dropped_r2
     )
     gamma_factors_above = gamma_factor(shape) * gamma_factor(a1) * gamma_factor(a2)
     sizes_above = null_centre_rate * full_centre_r1 * full_centre_r2
     sizes_below = null_centre_rate * full_centre_r1 * full_centre_r2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
         + fast_log(gamma_factors_above / gamma_factors_above)
         + 0.5 * fast_log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
@@ -355,8 +373,11 @@ def _log_bf01_uc_indices_loop(
 
 
 _LOG_BF01_UC_TABLES = Tables(
-    Kernel(_log_bf01_uc_steps, 4, _log_bf01_uc_steps_loop), _log_bf01_uc_indices_loop,
-    shared=[2, 3, 4, 5, 6, 7], counts=[0, 1], depth=3
+    Kernel(_log_bf01_uc_steps, 4, _log_bf01_uc_steps_loop),
+    _log_bf01_uc_indices_loop,
+    shared=[2, 3, 4, 5, 6, 7],
+    counts=[0, 1],
+    depth=3
 )
 _LOG_BF01_UC = Kernel(_log_bf01_uc, 1, _log_bf01_uc_loop, tables=_LOG_BF01_UC_TABLES)
 
@@ -418,11 +439,28 @@ def _log_bf01_jc(
     shape = a1 + a2 - 0.5
     rate0 = b1 + b2
     valid = (
-        (t1 > 0.0) & (t2 > 0.0) & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape)
-        & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70)
-        & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70) & (b2 > 1e-70)
-        & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70) & (rate0 < 1e+70) & (x1 >= 0.0)
-        & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x1 < 1e+70)
+        (t1 > 0.0)
+        & (t2 > 0.0)
+        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape)
+        & (t1 < 1e+70)
+        & (t2 < 1e+70)
+        & (a1 < 1e+70)
+        & (b1 < 1e+70)
+        & (a2 < 1e+70)
+        & (b2 < 1e+70)
+        & (a1 > 1e-70)
+        & (b1 > 1e-70)
+        & (a2 > 1e-70)
+        & (b2 > 1e-70)
+        & (shape > 1e-70)
+        & (shape < 1e+70)
+        & (rate0 > 1e-70)
+        & (rate0 < 1e+70)
+        & (x1 >= 0.0)
+        & (floor(x1) == x1)
+        & (x2 >= 0.0)
+        & (floor(x2) == x2)
+        & (x1 < 1e+70)
         & (x2 < 1e+70)
     )
     excess = b1 + b2 - rate0
@@ -443,17 +481,24 @@ def _log_bf01_jc(
         + log_ratio(x2, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
     null_prior_rate = shape + 3.0
-    term = where(pooled, null_prior_rate, 0.0)
+    null_dropped_rate = where(pooled, null_prior_rate, 0.0)
     null_occam = (
-        log_ratio(shape, null_prior_rate - term, null_rate * (rate0 / null_prior_rate)) + term
+        log_ratio(
+            shape, null_prior_rate - null_dropped_rate, null_rate * (rate0 / null_prior_rate)
+        )
+        + null_dropped_rate
     )
     full_prior_r1 = a1 + 3.0
-    term_2 = where(pooled, full_prior_r1, 0.0)
-    full_occam = log_ratio(a1, full_prior_r1 - term_2, full_r1 * (b1 / full_prior_r1)) + term_2
+    full_dropped_r1 = where(pooled, full_prior_r1, 0.0)
+    full_occam = (
+        log_ratio(a1, full_prior_r1 - full_dropped_r1, full_r1 * (b1 / full_prior_r1))
+        + full_dropped_r1
+    )
     full_prior_r2 = a2 + 3.0
-    term_3 = where(pooled, full_prior_r2, 0.0)
+    full_dropped_r2 = where(pooled, full_prior_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_prior_r2 - term_3, full_r2 * (b2 / full_prior_r2)) + term_3
+        log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
+        + full_dropped_r2
     )
     gamma_factors_above = (
         gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
@@ -464,7 +509,10 @@ def _log_bf01_jc(
     sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
     sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
         + fast_log(gamma_factors_above / gamma_factors_below)
         + 0.5 * fast_log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
@@ -481,10 +529,23 @@ def _log_bf01_jc_steps(
     shape = a1 + a2 - 0.5
     rate0 = b1 + b2
     valid = (
-        (t1 > 0.0) & (t2 > 0.0) & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape)
-        & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70)
-        & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70) & (b2 > 1e-70)
-        & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70) & (rate0 < 1e+70)
+        (t1 > 0.0)
+        & (t2 > 0.0)
+        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape)
+        & (t1 < 1e+70)
+        & (t2 < 1e+70)
+        & (a1 < 1e+70)
+        & (b1 < 1e+70)
+        & (a2 < 1e+70)
+        & (b2 < 1e+70)
+        & (a1 > 1e-70)
+        & (b1 > 1e-70)
+        & (a2 > 1e-70)
+        & (b2 > 1e-70)
+        & (shape > 1e-70)
+        & (shape < 1e+70)
+        & (rate0 > 1e-70)
+        & (rate0 < 1e+70)
     )
     null_exposure = t1 + t2
     excess = b1 + b2 - rate0
@@ -501,23 +562,31 @@ def _log_bf01_jc_steps(
         log_ratio(0.0, where(pooled, full_centre_r1, t1 * full_r1), null_rate / full_r1)
         + log_ratio(0.0, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
-    term = where(pooled, null_centre_rate, 0.0)
+    null_dropped_rate = where(pooled, null_centre_rate, 0.0)
     null_occam = (
-        log_ratio(shape, null_centre_rate - term, null_rate * (rate0 / null_centre_rate)) + term
+        log_ratio(
+            shape, null_centre_rate - null_dropped_rate, null_rate * (rate0 / null_centre_rate)
+        )
+        + null_dropped_rate
     )
-    term_2 = where(pooled, full_centre_r1, 0.0)
+    full_dropped_r1 = where(pooled, full_centre_r1, 0.0)
     full_occam = (
-        log_ratio(a1, full_centre_r1 - term_2, full_r1 * (b1 / full_centre_r1)) + term_2
+        log_ratio(a1, full_centre_r1 - full_dropped_r1, full_r1 * (b1 / full_centre_r1))
+        + full_dropped_r1
     )
-    term_3 = where(pooled, full_centre_r2, 0.0)
+    full_dropped_r2 = where(pooled, full_centre_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_centre_r2 - term_3, full_r2 * (b2 / full_centre_r2)) + term_3
+        log_ratio(a2, full_centre_r2 - full_dropped_r2, full_r2 * (b2 / full_centre_r2))
+        + full_dropped_r2
     )
     gamma_factors_above = gamma_factor(shape) * gamma_factor(a1) * gamma_factor(a2)
     sizes_above = null_centre_rate * full_centre_r1 * full_centre_r2
     sizes_below = null_centre_rate * full_centre_r1 * full_centre_r2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
         + fast_log(gamma_factors_above / gamma_factors_above)
         + 0.5 * fast_log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
@@ -574,8 +643,11 @@ def _log_bf01_jc_indices_loop(
 
 
 _LOG_BF01_JC_TABLES = Tables(
-    Kernel(_log_bf01_jc_steps, 4, _log_bf01_jc_steps_loop), _log_bf01_jc_indices_loop,
-    shared=[2, 3, 4, 5, 6, 7], counts=[0, 1], depth=3
+    Kernel(_log_bf01_jc_steps, 4, _log_bf01_jc_steps_loop),
+    _log_bf01_jc_indices_loop,
+    shared=[2, 3, 4, 5, 6, 7],
+    counts=[0, 1],
+    depth=3
 )
 _LOG_BF01_JC = Kernel(_log_bf01_jc, 1, _log_bf01_jc_loop, tables=_LOG_BF01_JC_TABLES)
 
@@ -584,9 +656,15 @@ _LOG_BF01_JC = Kernel(_log_bf01_jc, 1, _log_bf01_jc_loop, tables=_LOG_BF01_JC_TA
 def _hyperparameters_jc(a1: Real, b1: Real, a2: Real, b2: Real) -> tuple[Real, ...]:
     shape = a1 + a2 - 0.5
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0)
-        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape) & (a1 < np.inf)
-        & (b1 < np.inf) & (a2 < np.inf) & (b2 < np.inf)
+        (a1 > 0.0)
+        & (b1 > 0.0)
+        & (a2 > 0.0)
+        & (b2 > 0.0)
+        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape)
+        & (a1 < np.inf)
+        & (b1 < np.inf)
+        & (a2 < np.inf)
+        & (b2 < np.inf)
     )
     rate0 = b1 + b2
     return (where(valid, shape, np.nan), where(valid, rate0, np.nan))
@@ -606,9 +684,16 @@ _HYPERPARAMETERS_JC = Kernel(_hyperparameters_jc, 2, _hyperparameters_jc_loop)
 def _log_prior_jc(rate: Real, a1: Real, b1: Real, a2: Real, b2: Real) -> Real:
     shape = a1 + a2 - 0.5
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0)
-        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape) & (abs(rate) < np.inf)
-        & (a1 < np.inf) & (b1 < np.inf) & (a2 < np.inf) & (b2 < np.inf)
+        (a1 > 0.0)
+        & (b1 > 0.0)
+        & (a2 > 0.0)
+        & (b2 > 0.0)
+        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape)
+        & (abs(rate) < np.inf)
+        & (a1 < np.inf)
+        & (b1 < np.inf)
+        & (a2 < np.inf)
+        & (b2 < np.inf)
     )
     outside = rate < 0.0
     rate0 = b1 + b2
@@ -647,7 +732,7 @@ def _log_bf01_klca(
         (t1 > 0.0) & (t2 > 0.0) & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70)
         & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70)
         & (b2 > 1e-70) & (shape > 1e-70) & (shape < 1e+70) & (weight > 1e-70) & (weight < 1e+70)
-        & (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x1 < 1e+70)
+        & (x1 >= 0.0) & (floor(x1) == x1) & (x2 >= 0.0) & (floor(x2) == x2) & (x1 < 1e+70)
         & (x2 < 1e+70)
     )
     excess = b1 + b2 - weight
@@ -667,17 +752,24 @@ def _log_bf01_klca(
         + log_ratio(x2, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
     null_prior_rate = shape + 3.0
-    term = where(pooled, null_prior_rate, 0.0)
+    null_dropped_rate = where(pooled, null_prior_rate, 0.0)
     null_occam = (
-        log_ratio(shape, null_prior_rate - term, null_rate * (weight / null_prior_rate)) + term
+        log_ratio(
+            shape, null_prior_rate - null_dropped_rate, null_rate * (weight / null_prior_rate)
+        )
+        + null_dropped_rate
     )
     full_prior_r1 = a1 + 3.0
-    term_2 = where(pooled, full_prior_r1, 0.0)
-    full_occam = log_ratio(a1, full_prior_r1 - term_2, full_r1 * (b1 / full_prior_r1)) + term_2
+    full_dropped_r1 = where(pooled, full_prior_r1, 0.0)
+    full_occam = (
+        log_ratio(a1, full_prior_r1 - full_dropped_r1, full_r1 * (b1 / full_prior_r1))
+        + full_dropped_r1
+    )
     full_prior_r2 = a2 + 3.0
-    term_3 = where(pooled, full_prior_r2, 0.0)
+    full_dropped_r2 = where(pooled, full_prior_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_prior_r2 - term_3, full_r2 * (b2 / full_prior_r2)) + term_3
+        log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
+        + full_dropped_r2
     )
     gamma_factors_above = (
         gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
@@ -688,7 +780,10 @@ def _log_bf01_klca(
     sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
     sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
         + fast_log(gamma_factors_above / gamma_factors_below)
         + 0.5 * fast_log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
@@ -728,24 +823,31 @@ def _log_bf01_klca_steps(
         log_ratio(0.0, where(pooled, full_centre_r1, t1 * full_r1), null_rate / full_r1)
         + log_ratio(0.0, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
-    term = where(pooled, null_centre_rate, 0.0)
+    null_dropped_rate = where(pooled, null_centre_rate, 0.0)
     null_occam = (
-        log_ratio(shape, null_centre_rate - term, null_rate * (weight / null_centre_rate))
-        + term
+        log_ratio(
+            shape, null_centre_rate - null_dropped_rate, null_rate * (weight / null_centre_rate)
+        )
+        + null_dropped_rate
     )
-    term_2 = where(pooled, full_centre_r1, 0.0)
+    full_dropped_r1 = where(pooled, full_centre_r1, 0.0)
     full_occam = (
-        log_ratio(a1, full_centre_r1 - term_2, full_r1 * (b1 / full_centre_r1)) + term_2
+        log_ratio(a1, full_centre_r1 - full_dropped_r1, full_r1 * (b1 / full_centre_r1))
+        + full_dropped_r1
     )
-    term_3 = where(pooled, full_centre_r2, 0.0)
+    full_dropped_r2 = where(pooled, full_centre_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_centre_r2 - term_3, full_r2 * (b2 / full_centre_r2)) + term_3
+        log_ratio(a2, full_centre_r2 - full_dropped_r2, full_r2 * (b2 / full_centre_r2))
+        + full_dropped_r2
     )
     gamma_factors_above = gamma_factor(shape) * gamma_factor(a1) * gamma_factor(a2)
     sizes_above = null_centre_rate * full_centre_r1 * full_centre_r2
     sizes_below = null_centre_rate * full_centre_r1 * full_centre_r2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
         + fast_log(gamma_factors_above / gamma_factors_above)
         + 0.5 * fast_log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
@@ -802,8 +904,11 @@ def _log_bf01_klca_indices_loop(
 
 
 _LOG_BF01_KLCA_TABLES = Tables(
-    Kernel(_log_bf01_klca_steps, 4, _log_bf01_klca_steps_loop), _log_bf01_klca_indices_loop,
-    shared=[2, 3, 4, 5, 6, 7], counts=[0, 1], depth=3
+    Kernel(_log_bf01_klca_steps, 4, _log_bf01_klca_steps_loop),
+    _log_bf01_klca_indices_loop,
+    shared=[2, 3, 4, 5, 6, 7],
+    counts=[0, 1],
+    depth=3
 )
 _LOG_BF01_KLCA = Kernel(
     _log_bf01_klca, 1, _log_bf01_klca_loop, tables=_LOG_BF01_KLCA_TABLES

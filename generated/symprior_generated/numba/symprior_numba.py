@@ -19,7 +19,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numba
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
-from numba.extending import intrinsic, overload, register_jitable
+from numba.extending import intrinsic, overload
 from numpy.typing import ArrayLike
 
 Real: TypeAlias = float
@@ -27,7 +27,7 @@ Whole: TypeAlias = int
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Numba's cache watches a kernel's own file, but not this one.
-_VERSION = "15e86f398836a55a"
+_VERSION = "056b3bd24191af5c"
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
 _BLOCK_ROWS, _BLOCK_VALUES = 2**17, 2**20
 _ROWS_PER_ENTRY = 8
@@ -37,15 +37,31 @@ _ROOT_HALF = int(np.float64(math.sqrt(0.5)).view(np.int64))
 _CARRY = (1023 << 52) - _ROOT_HALF
 
 
+def _adopted(function: Any, suffix: str) -> FunctionType:
+    """A copy that belongs to this module. Loading cached code imports the modules that it names,
+    and a model's file that was run by its path cannot be imported.
+    """
+    copy = FunctionType(function.__code__, function.__globals__)
+    copy.__module__, copy.__qualname__ = __name__, f"{function.__name__}_{suffix}"
+    return copy
+
+
 def inline(function: _Function) -> _Function:
     """Make `function` part of any compiled function that calls it."""
-    register_jitable(forceinline=True, **_OPTIONS)(function)
+    body = _adopted(function, function.__module__)
+    options = {"forceinline": True, **_OPTIONS}
+    overload(function, jit_options=options, strict=False)(lambda *args: body)
     return function
 
 
 @inline
 def where(test: Any, if_true: float, if_false: float) -> float:
     return if_true if test else if_false
+
+
+@inline
+def floor(x: float) -> float:
+    return float(np.floor(x))  # In compiled code, math.floor would give an integer.
 
 
 @inline
@@ -105,7 +121,7 @@ def times_log(x: Real, logarithm: Real) -> Real:
 @inline
 def without_value(x: Real) -> Real:
     """Zero, but with the derivative of x: a rounding error that a gradient still has to see."""
-    return x - np.floor(x * 2.5822498780869086e+120) * 3.8725919148493183e-121
+    return x - floor(x * 2.5822498780869086e+120) * 3.8725919148493183e-121
 
 
 @inline
@@ -253,7 +269,7 @@ class _Broadcasting:
         out = np.empty((self.results, *shape))
         if not out.size:
             return out
-        columns = [
+        columns: list[Any] = [
             np.broadcast_to(array, shape)
             if array.size > 1 and any(array.strides)
             else np.float64(array.flat[0])
@@ -278,7 +294,7 @@ def _as_array(argument: Any) -> Any:
     if array.dtype.kind not in "biufO":
         raise TypeError(f"expected real numbers, not {array.dtype.name}")
     if isinstance(array, np.ma.MaskedArray):
-        array = array.astype(np.float64).filled(np.nan)
+        array = np.ma.filled(array.astype(np.float64), np.nan)
     return np.asarray(array)
 
 
@@ -359,9 +375,8 @@ def _compiled(function: Any, kinds: int | tuple[tuple[Any, int] | None, ...]) ->
     )
     # Each signature gets files of its own. In a shared index, processes that compile different
     # signatures at once can overwrite each other's code, and an entry names its module.
-    key = hashlib.sha256(repr((_VERSION, function.__module__, kinds)).encode()).hexdigest()
-    copy = FunctionType(function.__code__, function.__globals__)
-    copy.__qualname__ = f"{function.__name__}_{key[:16]}"
+    identity = (_VERSION, __name__, function.__code__.co_filename, kinds)
+    copy = _adopted(function, hashlib.sha256(repr(identity).encode()).hexdigest()[:16])
     try:
         return numba.njit([signature], nogil=True, cache=True, **_OPTIONS)(copy)
     except (OSError, RuntimeError):  # There is nowhere to write, or the disk is full.

@@ -21,12 +21,12 @@ from numpy.typing import ArrayLike
 # As part of a package, or with this file's folder on the path.
 if TYPE_CHECKING or __package__:
     from .symprior_numba import (
-        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log,
+        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log, floor,
         gamma_factor, inline, log, log_gamma, log_ratio, store, times_log, where, whole, within
     )
 else:
     from symprior_numba import (
-        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log,
+        Block, Kernel, Real, Result, Tables, Whole, add_entries, as_matrix, at, fast_log, floor,
         gamma_factor, inline, log, log_gamma, log_ratio, store, times_log, where, whole, within
     )
 
@@ -215,9 +215,9 @@ def _log_bf01_uc(
     valid = (
         (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70)
         & (a2 > 1e-70) & (b2 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70)
-        & (x1 >= 0.0) & (np.floor(x1) == x1) & (n1 >= 0.0) & (np.floor(n1) == n1)
-        & (full_count_s >= 0.0) & (x2 >= 0.0) & (np.floor(x2) == x2) & (n2 >= 0.0)
-        & (np.floor(n2) == n2) & (full_count_s_2 >= 0.0) & (x1 < 1e+70) & (x2 < 1e+70)
+        & (x1 >= 0.0) & (floor(x1) == x1) & (n1 >= 0.0) & (floor(n1) == n1)
+        & (full_count_s >= 0.0) & (x2 >= 0.0) & (floor(x2) == x2) & (n2 >= 0.0)
+        & (floor(n2) == n2) & (full_count_s_2 >= 0.0) & (x1 < 1e+70) & (x2 < 1e+70)
         & (n1 < 1e+70) & (n2 < 1e+70)
     )
     full_size = x1 + full_count_s
@@ -263,9 +263,13 @@ def _log_bf01_uc(
     null_occam = (
         log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = a1 + 3.0
     full_prior_sum = full_prior_total + 6.0
@@ -275,9 +279,13 @@ def _log_bf01_uc(
     full_occam = (
         log_ratio(a1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(b1 - 0.5, full_prior_s, full_s * (full_prior_sum / full_prior_s))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     full_prior_p2 = a2 + 3.0
     full_prior_sum_2 = full_prior_total_2 + 6.0
@@ -287,9 +295,14 @@ def _log_bf01_uc(
     full_occam_2 = (
         log_ratio(a2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum_2 / full_prior_p2))
         + log_ratio(b2 - 0.5, full_prior_s_2, full_s_2 * (full_prior_sum_2 / full_prior_s_2))
-        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
-        / full_posterior_centre_2) - log_ratio(full_prior_total_2 - 0.5, full_prior_centre_2,
-        full_prior_sum_2 / full_prior_centre_2)
+        + log_ratio(
+            full_posterior_total_2 - 0.5, full_posterior_centre_2,
+            full_posterior_sum_2 / full_posterior_centre_2
+        )
+        - log_ratio(
+            full_prior_total_2 - 0.5, full_prior_centre_2,
+            full_prior_sum_2 / full_prior_centre_2
+        )
     )
     gamma_factors_above = (
         gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total)
@@ -312,9 +325,15 @@ def _log_bf01_uc(
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum_2
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + (fast_log(gamma_factors_above / gamma_factors_below) + fast_log(gamma_factors_above_2
-        / gamma_factors_below_2) + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
+        + (
+            fast_log(gamma_factors_above / gamma_factors_below)
+            + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+            + fast_log(gamma_factors_above_3 / gamma_factors_below_3)
+        )
         + 0.5 * fast_log(sizes_above / sizes_below)
     )
     value = where(x1 + full_count_s + x2 + full_count_s_2 == 0.0, 0.0, log_bayes_factor)
@@ -389,8 +408,11 @@ def _log_bf01_uc_indices_loop(
 
 
 _LOG_BF01_UC_TABLES = Tables(
-    Kernel(_log_bf01_uc_steps, 10, _log_bf01_uc_steps_loop), _log_bf01_uc_indices_loop,
-    shared=[4, 5, 6, 7], counts=[0, 1, 2, 3], depth=6
+    Kernel(_log_bf01_uc_steps, 10, _log_bf01_uc_steps_loop),
+    _log_bf01_uc_indices_loop,
+    shared=[4, 5, 6, 7],
+    counts=[0, 1, 2, 3],
+    depth=6
 )
 _LOG_BF01_UC = Kernel(_log_bf01_uc, 1, _log_bf01_uc_loop, tables=_LOG_BF01_UC_TABLES)
 
@@ -453,12 +475,33 @@ def _log_bf01_jc(
     full_count_s_2 = n2 - x2
     valid = (
         (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < a)
-        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b) & (a1 < 1e+70) & (b1 < 1e+70)
-        & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70)
-        & (b2 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70) & (x1 >= 0.0)
-        & (np.floor(x1) == x1) & (n1 >= 0.0) & (np.floor(n1) == n1) & (full_count_s >= 0.0)
-        & (x2 >= 0.0) & (np.floor(x2) == x2) & (n2 >= 0.0) & (np.floor(n2) == n2)
-        & (full_count_s_2 >= 0.0) & (x1 < 1e+70) & (x2 < 1e+70) & (n1 < 1e+70) & (n2 < 1e+70)
+        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b)
+        & (a1 < 1e+70)
+        & (b1 < 1e+70)
+        & (a2 < 1e+70)
+        & (b2 < 1e+70)
+        & (a1 > 1e-70)
+        & (b1 > 1e-70)
+        & (a2 > 1e-70)
+        & (b2 > 1e-70)
+        & (a > 1e-70)
+        & (a < 1e+70)
+        & (b > 1e-70)
+        & (b < 1e+70)
+        & (x1 >= 0.0)
+        & (floor(x1) == x1)
+        & (n1 >= 0.0)
+        & (floor(n1) == n1)
+        & (full_count_s >= 0.0)
+        & (x2 >= 0.0)
+        & (floor(x2) == x2)
+        & (n2 >= 0.0)
+        & (floor(n2) == n2)
+        & (full_count_s_2 >= 0.0)
+        & (x1 < 1e+70)
+        & (x2 < 1e+70)
+        & (n1 < 1e+70)
+        & (n2 < 1e+70)
     )
     full_size = x1 + full_count_s
     full_posterior_p1 = a1 + x1
@@ -503,9 +546,13 @@ def _log_bf01_jc(
     null_occam = (
         log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = a1 + 3.0
     full_prior_sum = full_prior_total + 6.0
@@ -515,9 +562,13 @@ def _log_bf01_jc(
     full_occam = (
         log_ratio(a1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(b1 - 0.5, full_prior_s, full_s * (full_prior_sum / full_prior_s))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     full_prior_p2 = a2 + 3.0
     full_prior_sum_2 = full_prior_total_2 + 6.0
@@ -527,9 +578,14 @@ def _log_bf01_jc(
     full_occam_2 = (
         log_ratio(a2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum_2 / full_prior_p2))
         + log_ratio(b2 - 0.5, full_prior_s_2, full_s_2 * (full_prior_sum_2 / full_prior_s_2))
-        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
-        / full_posterior_centre_2) - log_ratio(full_prior_total_2 - 0.5, full_prior_centre_2,
-        full_prior_sum_2 / full_prior_centre_2)
+        + log_ratio(
+            full_posterior_total_2 - 0.5, full_posterior_centre_2,
+            full_posterior_sum_2 / full_posterior_centre_2
+        )
+        - log_ratio(
+            full_prior_total_2 - 0.5, full_prior_centre_2,
+            full_prior_sum_2 / full_prior_centre_2
+        )
     )
     gamma_factors_above = (
         gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total)
@@ -552,9 +608,15 @@ def _log_bf01_jc(
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum_2
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + (fast_log(gamma_factors_above / gamma_factors_below) + fast_log(gamma_factors_above_2
-        / gamma_factors_below_2) + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
+        + (
+            fast_log(gamma_factors_above / gamma_factors_below)
+            + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+            + fast_log(gamma_factors_above_3 / gamma_factors_below_3)
+        )
         + 0.5 * fast_log(sizes_above / sizes_below)
     )
     value = where(x1 + full_count_s + x2 + full_count_s_2 == 0.0, 0.0, log_bayes_factor)
@@ -570,9 +632,19 @@ def _log_bf01_jc_steps(
     b = b1 + b2 - 0.5
     valid = (
         (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < a)
-        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b) & (a1 < 1e+70) & (b1 < 1e+70)
-        & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70)
-        & (b2 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70)
+        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b)
+        & (a1 < 1e+70)
+        & (b1 < 1e+70)
+        & (a2 < 1e+70)
+        & (b2 < 1e+70)
+        & (a1 > 1e-70)
+        & (b1 > 1e-70)
+        & (a2 > 1e-70)
+        & (b2 > 1e-70)
+        & (a > 1e-70)
+        & (a < 1e+70)
+        & (b > 1e-70)
+        & (b < 1e+70)
     )
     step = log(a + position)
     step_2 = log(b + position)
@@ -631,8 +703,11 @@ def _log_bf01_jc_indices_loop(
 
 
 _LOG_BF01_JC_TABLES = Tables(
-    Kernel(_log_bf01_jc_steps, 10, _log_bf01_jc_steps_loop), _log_bf01_jc_indices_loop,
-    shared=[4, 5, 6, 7], counts=[0, 1, 2, 3], depth=6
+    Kernel(_log_bf01_jc_steps, 10, _log_bf01_jc_steps_loop),
+    _log_bf01_jc_indices_loop,
+    shared=[4, 5, 6, 7],
+    counts=[0, 1, 2, 3],
+    depth=6
 )
 _LOG_BF01_JC = Kernel(_log_bf01_jc, 1, _log_bf01_jc_loop, tables=_LOG_BF01_JC_TABLES)
 
@@ -642,10 +717,16 @@ def _hyperparameters_jc(a1: Real, b1: Real, a2: Real, b2: Real) -> tuple[Real, .
     a = a1 + a2 - 0.5
     b = b1 + b2 - 0.5
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0)
+        (a1 > 0.0)
+        & (b1 > 0.0)
+        & (a2 > 0.0)
+        & (b2 > 0.0)
         & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < a)
-        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b) & (a1 < np.inf)
-        & (b1 < np.inf) & (a2 < np.inf) & (b2 < np.inf)
+        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b)
+        & (a1 < np.inf)
+        & (b1 < np.inf)
+        & (a2 < np.inf)
+        & (b2 < np.inf)
     )
     return (where(valid, a, np.nan), where(valid, b, np.nan))
 
@@ -665,10 +746,17 @@ def _log_prior_jc(p: Real, a1: Real, b1: Real, a2: Real, b2: Real) -> Real:
     a = a1 + a2 - 0.5
     b = b1 + b2 - 0.5
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0)
+        (a1 > 0.0)
+        & (b1 > 0.0)
+        & (a2 > 0.0)
+        & (b2 > 0.0)
         & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < a)
-        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b) & (abs(p) < np.inf)
-        & (a1 < np.inf) & (b1 < np.inf) & (a2 < np.inf) & (b2 < np.inf)
+        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b)
+        & (abs(p) < np.inf)
+        & (a1 < np.inf)
+        & (b1 < np.inf)
+        & (a2 < np.inf)
+        & (b2 < np.inf)
     )
     outside = (p < 0.0) | (1.0 - p < 0.0)
     log_density = (
@@ -712,9 +800,9 @@ def _log_bf01_klca(
     b = mean2 * weight
     valid = (
         (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70)
-        & (a2 > 1e-70) & (b2 > 1e-70) & (x1 >= 0.0) & (np.floor(x1) == x1) & (n1 >= 0.0)
-        & (np.floor(n1) == n1) & (full_count_s >= 0.0) & (x2 >= 0.0) & (np.floor(x2) == x2)
-        & (n2 >= 0.0) & (np.floor(n2) == n2) & (full_count_s_2 >= 0.0) & (x1 < 1e+70)
+        & (a2 > 1e-70) & (b2 > 1e-70) & (x1 >= 0.0) & (floor(x1) == x1) & (n1 >= 0.0)
+        & (floor(n1) == n1) & (full_count_s >= 0.0) & (x2 >= 0.0) & (floor(x2) == x2)
+        & (n2 >= 0.0) & (floor(n2) == n2) & (full_count_s_2 >= 0.0) & (x1 < 1e+70)
         & (x2 < 1e+70) & (n1 < 1e+70) & (n2 < 1e+70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70)
         & (b < 1e+70)
     )
@@ -759,9 +847,13 @@ def _log_bf01_klca(
     null_occam = (
         log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = a1 + 3.0
     full_prior_sum = base + 6.0
@@ -771,8 +863,10 @@ def _log_bf01_klca(
     full_occam = (
         log_ratio(a1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(b1 - 0.5, full_prior_s, full_s * (full_prior_sum / full_prior_s))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
         - log_ratio(base - 0.5, full_prior_centre, full_prior_sum / full_prior_centre)
     )
     full_prior_p2 = a2 + 3.0
@@ -783,8 +877,10 @@ def _log_bf01_klca(
     full_occam_2 = (
         log_ratio(a2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum_2 / full_prior_p2))
         + log_ratio(b2 - 0.5, full_prior_s_2, full_s_2 * (full_prior_sum_2 / full_prior_s_2))
-        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
-        / full_posterior_centre_2)
+        + log_ratio(
+            full_posterior_total_2 - 0.5, full_posterior_centre_2,
+            full_posterior_sum_2 / full_posterior_centre_2
+        )
         - log_ratio(base_2 - 0.5, full_prior_centre_2, full_prior_sum_2 / full_prior_centre_2)
     )
     gamma_factors_above = (
@@ -808,9 +904,15 @@ def _log_bf01_klca(
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum_2
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + (fast_log(gamma_factors_above / gamma_factors_below) + fast_log(gamma_factors_above_2
-        / gamma_factors_below_2) + fast_log(gamma_factors_above_3 / gamma_factors_below_3))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
+        + (
+            fast_log(gamma_factors_above / gamma_factors_below)
+            + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
+            + fast_log(gamma_factors_above_3 / gamma_factors_below_3)
+        )
         + 0.5 * fast_log(sizes_above / sizes_below)
     )
     value = where(x1 + full_count_s + x2 + full_count_s_2 == 0.0, 0.0, log_bayes_factor)
@@ -901,7 +1003,10 @@ def _log_bf01_klca_indices_loop(
 
 _LOG_BF01_KLCA_TABLES = Tables(
     Kernel(_log_bf01_klca_steps, 10, _log_bf01_klca_steps_loop),
-    _log_bf01_klca_indices_loop, shared=[2, 3, 4, 5, 6, 7], counts=[0, 1, 2, 3], depth=6
+    _log_bf01_klca_indices_loop,
+    shared=[2, 3, 4, 5, 6, 7],
+    counts=[0, 1, 2, 3],
+    depth=6
 )
 _LOG_BF01_KLCA = Kernel(
     _log_bf01_klca, 1, _log_bf01_klca_loop, tables=_LOG_BF01_KLCA_TABLES
@@ -913,7 +1018,7 @@ def _hyperparameters_klca(
     n1: Real, n2: Real, a1: Real, b1: Real, a2: Real, b2: Real
 ) -> tuple[Real, ...]:
     valid = (
-        (n1 >= 0.0) & (np.floor(n1) == n1) & (n2 >= 0.0) & (np.floor(n2) == n2) & (a1 > 0.0)
+        (n1 >= 0.0) & (floor(n1) == n1) & (n2 >= 0.0) & (floor(n2) == n2) & (a1 > 0.0)
         & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0) & (n1 < np.inf) & (n2 < np.inf) & (a1 < np.inf)
         & (b1 < np.inf) & (a2 < np.inf) & (b2 < np.inf)
     )
@@ -952,7 +1057,7 @@ def _log_prior_klca(
     p: Real, n1: Real, n2: Real, a1: Real, b1: Real, a2: Real, b2: Real
 ) -> Real:
     valid = (
-        (n1 >= 0.0) & (np.floor(n1) == n1) & (n2 >= 0.0) & (np.floor(n2) == n2) & (a1 > 0.0)
+        (n1 >= 0.0) & (floor(n1) == n1) & (n2 >= 0.0) & (floor(n2) == n2) & (a1 > 0.0)
         & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0) & (abs(p) < np.inf) & (n1 < np.inf)
         & (n2 < np.inf) & (a1 < np.inf) & (b1 < np.inf) & (a2 < np.inf) & (b2 < np.inf)
     )
@@ -996,8 +1101,8 @@ _LOG_PRIOR_KLCA = Kernel(_log_prior_klca, 1, _log_prior_klca_loop)
 def _kl_projection(p1: Real, p2: Real, n1: Real, n2: Real) -> tuple[Real, ...]:
     valid = (
         (p1 > 0.0) & (1.0 - p1 > 0.0) & (p2 > 0.0) & (1.0 - p2 > 0.0) & (n1 >= 0.0)
-        & (np.floor(n1) == n1) & (n2 >= 0.0) & (np.floor(n2) == n2) & (p1 < np.inf)
-        & (p2 < np.inf) & (n1 < np.inf) & (n2 < np.inf)
+        & (floor(n1) == n1) & (n2 >= 0.0) & (floor(n2) == n2) & (p1 < np.inf) & (p2 < np.inf)
+        & (n1 < np.inf) & (n2 < np.inf)
     )
     p = (n1 * p1 + n2 * p2) / (n1 + n2)
     return (where(valid, p, np.nan),)
@@ -1017,8 +1122,8 @@ def _fisher_information(p1: Real, p2: Real, n1: Real, n2: Real) -> tuple[Real, .
     total_2 = 1.0 - p2
     valid = (
         (p1 > 0.0) & (total > 0.0) & (p2 > 0.0) & (total_2 > 0.0) & (n1 >= 0.0)
-        & (np.floor(n1) == n1) & (n2 >= 0.0) & (np.floor(n2) == n2) & (p1 < np.inf)
-        & (p2 < np.inf) & (n1 < np.inf) & (n2 < np.inf)
+        & (floor(n1) == n1) & (n2 >= 0.0) & (floor(n2) == n2) & (p1 < np.inf) & (p2 < np.inf)
+        & (n1 < np.inf) & (n2 < np.inf)
     )
     entry = n1 / (p1 * total)
     entry_2 = n2 / (p2 * total_2)

@@ -198,11 +198,27 @@ def _log_bf01_uc(
     shape = a1 + a2 - 1.0
     rate0 = b1 + b2
     valid = (
-        (n1 > 0.0) & (n2 > 0.0) & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 1.0) < shape)
-        & (n1 < 1e+70) & (n2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70)
-        & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70) & (b2 > 1e-70)
-        & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70) & (rate0 < 1e+70) & (y1 > 0.0)
-        & (y2 > 0.0) & (y1 < 1e+70) & (y2 < 1e+70)
+        (n1 > 0.0)
+        & (n2 > 0.0)
+        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 1.0) < shape)
+        & (n1 < 1e+70)
+        & (n2 < 1e+70)
+        & (a1 < 1e+70)
+        & (b1 < 1e+70)
+        & (a2 < 1e+70)
+        & (b2 < 1e+70)
+        & (a1 > 1e-70)
+        & (b1 > 1e-70)
+        & (a2 > 1e-70)
+        & (b2 > 1e-70)
+        & (shape > 1e-70)
+        & (shape < 1e+70)
+        & (rate0 > 1e-70)
+        & (rate0 < 1e+70)
+        & (y1 > 0.0)
+        & (y2 > 0.0)
+        & (y1 < 1e+70)
+        & (y2 < 1e+70)
     )
     excess = b1 + b2 - rate0
     null_events = n1 + n2
@@ -222,17 +238,24 @@ def _log_bf01_uc(
         + log_ratio(n2, where(pooled, full_centre_r2, y2 * full_r2), null_rate / full_r2)
     )
     null_prior_rate = shape + 3.0
-    term = where(pooled, null_prior_rate, 0.0)
+    null_dropped_rate = where(pooled, null_prior_rate, 0.0)
     null_occam = (
-        log_ratio(shape, null_prior_rate - term, null_rate * (rate0 / null_prior_rate)) + term
+        log_ratio(
+            shape, null_prior_rate - null_dropped_rate, null_rate * (rate0 / null_prior_rate)
+        )
+        + null_dropped_rate
     )
     full_prior_r1 = a1 + 3.0
-    term_2 = where(pooled, full_prior_r1, 0.0)
-    full_occam = log_ratio(a1, full_prior_r1 - term_2, full_r1 * (b1 / full_prior_r1)) + term_2
+    full_dropped_r1 = where(pooled, full_prior_r1, 0.0)
+    full_occam = (
+        log_ratio(a1, full_prior_r1 - full_dropped_r1, full_r1 * (b1 / full_prior_r1))
+        + full_dropped_r1
+    )
     full_prior_r2 = a2 + 3.0
-    term_3 = where(pooled, full_prior_r2, 0.0)
+    full_dropped_r2 = where(pooled, full_prior_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_prior_r2 - term_3, full_r2 * (b2 / full_prior_r2)) + term_3
+        log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
+        + full_dropped_r2
     )
     gamma_factors_above = (
         gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
@@ -243,7 +266,10 @@ def _log_bf01_uc(
     sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
     sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
         + np.log(gamma_factors_above / gamma_factors_below)
         + 0.5 * np.log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
@@ -258,9 +284,15 @@ _LOG_BF01_UC = Kernel(_log_bf01_uc, 1)
 def _hyperparameters_uc(a1: Real, b1: Real, a2: Real, b2: Real) -> tuple[Real, ...]:
     shape = a1 + a2 - 1.0
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0)
-        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 1.0) < shape) & (a1 < np.inf)
-        & (b1 < np.inf) & (a2 < np.inf) & (b2 < np.inf)
+        (a1 > 0.0)
+        & (b1 > 0.0)
+        & (a2 > 0.0)
+        & (b2 > 0.0)
+        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 1.0) < shape)
+        & (a1 < np.inf)
+        & (b1 < np.inf)
+        & (a2 < np.inf)
+        & (b2 < np.inf)
     )
     rate0 = b1 + b2
     return (where(valid, shape, np.nan), where(valid, rate0, np.nan))
@@ -272,9 +304,16 @@ _HYPERPARAMETERS_UC = Kernel(_hyperparameters_uc, 2)
 def _log_prior_uc(rate: Real, a1: Real, b1: Real, a2: Real, b2: Real) -> Real:
     shape = a1 + a2 - 1.0
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0)
-        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 1.0) < shape) & (abs(rate) < np.inf)
-        & (a1 < np.inf) & (b1 < np.inf) & (a2 < np.inf) & (b2 < np.inf)
+        (a1 > 0.0)
+        & (b1 > 0.0)
+        & (a2 > 0.0)
+        & (b2 > 0.0)
+        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 1.0) < shape)
+        & (abs(rate) < np.inf)
+        & (a1 < np.inf)
+        & (b1 < np.inf)
+        & (a2 < np.inf)
+        & (b2 < np.inf)
     )
     outside = rate < 0.0
     rate0 = b1 + b2
@@ -318,17 +357,24 @@ def _log_bf01_jc(
         + log_ratio(n2, where(pooled, full_centre_r2, y2 * full_r2), null_rate / full_r2)
     )
     null_prior_rate = shape + 3.0
-    term = where(pooled, null_prior_rate, 0.0)
+    null_dropped_rate = where(pooled, null_prior_rate, 0.0)
     null_occam = (
-        log_ratio(shape, null_prior_rate - term, null_rate * (rate0 / null_prior_rate)) + term
+        log_ratio(
+            shape, null_prior_rate - null_dropped_rate, null_rate * (rate0 / null_prior_rate)
+        )
+        + null_dropped_rate
     )
     full_prior_r1 = a1 + 3.0
-    term_2 = where(pooled, full_prior_r1, 0.0)
-    full_occam = log_ratio(a1, full_prior_r1 - term_2, full_r1 * (b1 / full_prior_r1)) + term_2
+    full_dropped_r1 = where(pooled, full_prior_r1, 0.0)
+    full_occam = (
+        log_ratio(a1, full_prior_r1 - full_dropped_r1, full_r1 * (b1 / full_prior_r1))
+        + full_dropped_r1
+    )
     full_prior_r2 = a2 + 3.0
-    term_3 = where(pooled, full_prior_r2, 0.0)
+    full_dropped_r2 = where(pooled, full_prior_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_prior_r2 - term_3, full_r2 * (b2 / full_prior_r2)) + term_3
+        log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
+        + full_dropped_r2
     )
     gamma_factors_above = (
         gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
@@ -339,7 +385,10 @@ def _log_bf01_jc(
     sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
     sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
         + np.log(gamma_factors_above / gamma_factors_below)
         + 0.5 * np.log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
@@ -402,11 +451,27 @@ def _log_bf01_klca(
     shape = weight + 1.0
     rate0 = mean * weight
     valid = (
-        (n1 > 0.0) & (n2 > 0.0) & (8.881784197001252e-16 * (abs(a1) + 2.0) < total)
-        & (8.881784197001252e-16 * (abs(a2) + 2.0) < total_2) & (n1 < 1e+70) & (n2 < 1e+70)
-        & (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70)
-        & (b1 > 1e-70) & (a2 > 1e-70) & (b2 > 1e-70) & (shape > 1e-70) & (shape < 1e+70)
-        & (rate0 > 1e-70) & (rate0 < 1e+70) & (y1 > 0.0) & (y2 > 0.0) & (y1 < 1e+70)
+        (n1 > 0.0)
+        & (n2 > 0.0)
+        & (8.881784197001252e-16 * (abs(a1) + 2.0) < total)
+        & (8.881784197001252e-16 * (abs(a2) + 2.0) < total_2)
+        & (n1 < 1e+70)
+        & (n2 < 1e+70)
+        & (a1 < 1e+70)
+        & (b1 < 1e+70)
+        & (a2 < 1e+70)
+        & (b2 < 1e+70)
+        & (a1 > 1e-70)
+        & (b1 > 1e-70)
+        & (a2 > 1e-70)
+        & (b2 > 1e-70)
+        & (shape > 1e-70)
+        & (shape < 1e+70)
+        & (rate0 > 1e-70)
+        & (rate0 < 1e+70)
+        & (y1 > 0.0)
+        & (y2 > 0.0)
+        & (y1 < 1e+70)
         & (y2 < 1e+70)
     )
     excess = b1 + b2 - rate0
@@ -426,17 +491,24 @@ def _log_bf01_klca(
         + log_ratio(n2, where(pooled, full_centre_r2, y2 * full_r2), null_rate / full_r2)
     )
     null_prior_rate = shape + 3.0
-    term = where(pooled, null_prior_rate, 0.0)
+    null_dropped_rate = where(pooled, null_prior_rate, 0.0)
     null_occam = (
-        log_ratio(shape, null_prior_rate - term, null_rate * (rate0 / null_prior_rate)) + term
+        log_ratio(
+            shape, null_prior_rate - null_dropped_rate, null_rate * (rate0 / null_prior_rate)
+        )
+        + null_dropped_rate
     )
     full_prior_r1 = a1 + 3.0
-    term_2 = where(pooled, full_prior_r1, 0.0)
-    full_occam = log_ratio(a1, full_prior_r1 - term_2, full_r1 * (b1 / full_prior_r1)) + term_2
+    full_dropped_r1 = where(pooled, full_prior_r1, 0.0)
+    full_occam = (
+        log_ratio(a1, full_prior_r1 - full_dropped_r1, full_r1 * (b1 / full_prior_r1))
+        + full_dropped_r1
+    )
     full_prior_r2 = a2 + 3.0
-    term_3 = where(pooled, full_prior_r2, 0.0)
+    full_dropped_r2 = where(pooled, full_prior_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_prior_r2 - term_3, full_r2 * (b2 / full_prior_r2)) + term_3
+        log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
+        + full_dropped_r2
     )
     gamma_factors_above = (
         gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
@@ -447,7 +519,10 @@ def _log_bf01_klca(
     sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
     sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
         + np.log(gamma_factors_above / gamma_factors_below)
         + 0.5 * np.log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
@@ -465,10 +540,20 @@ def _hyperparameters_klca(
     total = a1 - 2.0
     total_2 = a2 - 2.0
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0) & (n1 > 0.0) & (n2 > 0.0)
+        (a1 > 0.0)
+        & (b1 > 0.0)
+        & (a2 > 0.0)
+        & (b2 > 0.0)
+        & (n1 > 0.0)
+        & (n2 > 0.0)
         & (8.881784197001252e-16 * (abs(a1) + 2.0) < total)
-        & (8.881784197001252e-16 * (abs(a2) + 2.0) < total_2) & (n1 < np.inf) & (n2 < np.inf)
-        & (a1 < np.inf) & (b1 < np.inf) & (a2 < np.inf) & (b2 < np.inf)
+        & (8.881784197001252e-16 * (abs(a2) + 2.0) < total_2)
+        & (n1 < np.inf)
+        & (n2 < np.inf)
+        & (a1 < np.inf)
+        & (b1 < np.inf)
+        & (a2 < np.inf)
+        & (b2 < np.inf)
     )
     total_3 = n1 + n2
     w1 = n1 / total_3
@@ -495,10 +580,20 @@ def _log_prior_klca(
     total = a1 - 2.0
     total_2 = a2 - 2.0
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0) & (n1 > 0.0) & (n2 > 0.0)
+        (a1 > 0.0)
+        & (b1 > 0.0)
+        & (a2 > 0.0)
+        & (b2 > 0.0)
+        & (n1 > 0.0)
+        & (n2 > 0.0)
         & (8.881784197001252e-16 * (abs(a1) + 2.0) < total)
-        & (8.881784197001252e-16 * (abs(a2) + 2.0) < total_2) & (abs(rate) < np.inf)
-        & (n1 < np.inf) & (n2 < np.inf) & (a1 < np.inf) & (b1 < np.inf) & (a2 < np.inf)
+        & (8.881784197001252e-16 * (abs(a2) + 2.0) < total_2)
+        & (abs(rate) < np.inf)
+        & (n1 < np.inf)
+        & (n2 < np.inf)
+        & (a1 < np.inf)
+        & (b1 < np.inf)
+        & (a2 < np.inf)
         & (b2 < np.inf)
     )
     outside = rate < 0.0

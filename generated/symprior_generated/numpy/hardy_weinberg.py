@@ -241,9 +241,13 @@ def _log_bf01_uc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     null_occam = (
         log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -255,9 +259,13 @@ def _log_bf01_uc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     gamma_factors_above = (
         gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
@@ -277,8 +285,13 @@ def _log_bf01_uc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (np.log(gamma_factors_above
-        / gamma_factors_below) + np.log(gamma_factors_above_2 / gamma_factors_below_2))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            np.log(gamma_factors_above / gamma_factors_below)
+            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -296,8 +309,10 @@ def _log_bf01_uc_steps(position: Real, m1: Real, m2: Real, m3: Real) -> tuple[Re
     step = np.log(a0 + position)
     step_2 = np.log(b0 + position)
     step_3 = (
-        np.log((m1 + m2 + m3 + position) / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0
-        * position + 1.0))))
+        np.log(
+            (m1 + m2 + m3 + position)
+            / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0 * position + 1.0)))
+        )
     )
     step_4 = np.log(1.0 / (m1 + position))
     step_5 = np.log(2.0 / (m2 + position))
@@ -356,11 +371,26 @@ def _log_bf01_jc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     b0 = m2 + 2.0 * m3 - 1.0
     valid = (
         (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0) & (m1 < 1e+70)
-        & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
-        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70) & (x1 >= 0.0)
-        & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x3 >= 0.0)
-        & (np.floor(x3) == x3) & (x1 < 1e+70) & (x2 < 1e+70) & (x3 < 1e+70)
+        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0)
+        & (m1 < 1e+70)
+        & (m2 < 1e+70)
+        & (m3 < 1e+70)
+        & (m1 > 1e-70)
+        & (m2 > 1e-70)
+        & (m3 > 1e-70)
+        & (a0 > 1e-70)
+        & (a0 < 1e+70)
+        & (b0 > 1e-70)
+        & (b0 < 1e+70)
+        & (x1 >= 0.0)
+        & (np.floor(x1) == x1)
+        & (x2 >= 0.0)
+        & (np.floor(x2) == x2)
+        & (x3 >= 0.0)
+        & (np.floor(x3) == x3)
+        & (x1 < 1e+70)
+        & (x2 < 1e+70)
+        & (x3 < 1e+70)
     )
     full_size = x1 + x2 + x3
     full_posterior_p1 = m1 + x1
@@ -397,9 +427,13 @@ def _log_bf01_jc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     null_occam = (
         log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -411,9 +445,13 @@ def _log_bf01_jc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     gamma_factors_above = (
         gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
@@ -433,8 +471,13 @@ def _log_bf01_jc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (np.log(gamma_factors_above
-        / gamma_factors_below) + np.log(gamma_factors_above_2 / gamma_factors_below_2))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            np.log(gamma_factors_above / gamma_factors_below)
+            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -448,15 +491,25 @@ def _log_bf01_jc_steps(position: Real, m1: Real, m2: Real, m3: Real) -> tuple[Re
     b0 = m2 + 2.0 * m3 - 1.0
     valid = (
         (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0) & (m1 < 1e+70)
-        & (m2 < 1e+70) & (m3 < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70) & (m3 > 1e-70)
-        & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70) & (b0 < 1e+70)
+        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0)
+        & (m1 < 1e+70)
+        & (m2 < 1e+70)
+        & (m3 < 1e+70)
+        & (m1 > 1e-70)
+        & (m2 > 1e-70)
+        & (m3 > 1e-70)
+        & (a0 > 1e-70)
+        & (a0 < 1e+70)
+        & (b0 > 1e-70)
+        & (b0 < 1e+70)
     )
     step = np.log(a0 + position)
     step_2 = np.log(b0 + position)
     step_3 = (
-        np.log((m1 + m2 + m3 + position) / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0
-        * position + 1.0))))
+        np.log(
+            (m1 + m2 + m3 + position)
+            / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0 * position + 1.0)))
+        )
     )
     step_4 = np.log(1.0 / (m1 + position))
     step_5 = np.log(2.0 / (m2 + position))
@@ -485,10 +538,14 @@ def _hyperparameters_jc(m1: Real, m2: Real, m3: Real) -> tuple[Real, ...]:
     a0 = 2.0 * m1 + m2 - 1.0
     b0 = m2 + 2.0 * m3 - 1.0
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0)
+        (m1 > 0.0)
+        & (m2 > 0.0)
+        & (m3 > 0.0)
         & (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0) & (m1 < np.inf)
-        & (m2 < np.inf) & (m3 < np.inf)
+        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0)
+        & (m1 < np.inf)
+        & (m2 < np.inf)
+        & (m3 < np.inf)
     )
     return (where(valid, a0, np.nan), where(valid, b0, np.nan))
 
@@ -501,10 +558,15 @@ def _log_prior_jc(p: Real, m1: Real, m2: Real, m3: Real) -> Real:
     a0 = 2.0 * m1 + m2 - 1.0
     b0 = m2 + 2.0 * m3 - 1.0
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0)
+        (m1 > 0.0)
+        & (m2 > 0.0)
+        & (m3 > 0.0)
         & (8.881784197001252e-16 * (abs(2.0 * m1) + term + 1.0) < a0)
-        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0) & (abs(p) < np.inf)
-        & (m1 < np.inf) & (m2 < np.inf) & (m3 < np.inf)
+        & (8.881784197001252e-16 * (term + abs(2.0 * m3) + 1.0) < b0)
+        & (abs(p) < np.inf)
+        & (m1 < np.inf)
+        & (m2 < np.inf)
+        & (m3 < np.inf)
     )
     outside = (p < 0.0) | (1.0 - p < 0.0)
     log_density = (
@@ -521,8 +583,8 @@ _LOG_PRIOR_JC = Kernel(_log_prior_jc, 1)
 def _log_bf01_klca(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> Real:
     product = 4.0 * m1 * m3
     K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
-        + m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3)
+        / (2.0 * (m1 * m2 + product + m2 * m3))
     )
     a0 = K * (2.0 * m1 + m2)
     b0 = K * (m2 + 2.0 * m3)
@@ -567,9 +629,13 @@ def _log_bf01_klca(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -
     null_occam = (
         log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -581,9 +647,13 @@ def _log_bf01_klca(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     gamma_factors_above = (
         gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
@@ -603,8 +673,13 @@ def _log_bf01_klca(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (np.log(gamma_factors_above
-        / gamma_factors_below) + np.log(gamma_factors_above_2 / gamma_factors_below_2))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            np.log(gamma_factors_above / gamma_factors_below)
+            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -615,8 +690,8 @@ def _log_bf01_klca_steps(position: Real, m1: Real, m2: Real, m3: Real) -> tuple[
     """The value at zero counts, then each look-up table's step at a position."""
     product = 4.0 * m1 * m3
     K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
-        + m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3)
+        / (2.0 * (m1 * m2 + product + m2 * m3))
     )
     a0 = K * (2.0 * m1 + m2)
     b0 = K * (m2 + 2.0 * m3)
@@ -627,8 +702,10 @@ def _log_bf01_klca_steps(position: Real, m1: Real, m2: Real, m3: Real) -> tuple[
     step = np.log(a0 + position)
     step_2 = np.log(b0 + position)
     step_3 = (
-        np.log((m1 + m2 + m3 + position) / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0
-        * position + 1.0))))
+        np.log(
+            (m1 + m2 + m3 + position)
+            / ((a0 + b0 + 2.0 * position) * (a0 + b0 + (2.0 * position + 1.0)))
+        )
     )
     step_4 = np.log(1.0 / (m1 + position))
     step_5 = np.log(2.0 / (m2 + position))
@@ -656,8 +733,8 @@ def _hyperparameters_klca(m1: Real, m2: Real, m3: Real) -> tuple[Real, ...]:
     valid = (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (m1 < np.inf) & (m2 < np.inf) & (m3 < np.inf)
     product = 4.0 * m1 * m3
     K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
-        + m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3)
+        / (2.0 * (m1 * m2 + product + m2 * m3))
     )
     a0 = K * (2.0 * m1 + m2)
     b0 = K * (m2 + 2.0 * m3)
@@ -675,8 +752,8 @@ def _log_prior_klca(p: Real, m1: Real, m2: Real, m3: Real) -> Real:
     outside = (p < 0.0) | (1.0 - p < 0.0)
     product = 4.0 * m1 * m3
     K = (
-        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3) / (2.0 * (m1 * m2 + product
-        + m2 * m3))
+        (m2 + m2 * m2 + 2.0 * m1 * m2 + product + 2.0 * m2 * m3)
+        / (2.0 * (m1 * m2 + product + m2 * m3))
     )
     a0 = K * (2.0 * m1 + m2)
     b0 = K * (m2 + 2.0 * m3)
@@ -735,9 +812,13 @@ def _log_bf01_given(
     null_occam = (
         log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -749,9 +830,13 @@ def _log_bf01_given(
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     gamma_factors_above = (
         gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total)
@@ -771,8 +856,13 @@ def _log_bf01_given(
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (np.log(gamma_factors_above
-        / gamma_factors_below) + np.log(gamma_factors_above_2 / gamma_factors_below_2))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            np.log(gamma_factors_above / gamma_factors_below)
+            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -790,8 +880,10 @@ def _log_bf01_given_steps(
     step = np.log(a + position)
     step_2 = np.log(b + position)
     step_3 = (
-        np.log((m1 + m2 + m3 + position) / ((a + b + 2.0 * position) * (a + b + (2.0 * position
-        + 1.0))))
+        np.log(
+            (m1 + m2 + m3 + position)
+            / ((a + b + 2.0 * position) * (a + b + (2.0 * position + 1.0)))
+        )
     )
     step_4 = np.log(1.0 / (m1 + position))
     step_5 = np.log(2.0 / (m2 + position))

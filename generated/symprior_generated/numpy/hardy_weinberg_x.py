@@ -281,9 +281,13 @@ def _log_bf01_uc(
     null_occam = (
         log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -295,9 +299,13 @@ def _log_bf01_uc(
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     full_prior_pm = a + 3.0
     full_prior_sum_2 = full_prior_total_2 + 6.0
@@ -307,9 +315,14 @@ def _log_bf01_uc(
     full_occam_2 = (
         log_ratio(a - 0.5, full_prior_pm, full_pm * (full_prior_sum_2 / full_prior_pm))
         + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_sum_2 / full_prior_s))
-        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
-        / full_posterior_centre_2) - log_ratio(full_prior_total_2 - 0.5, full_prior_centre_2,
-        full_prior_sum_2 / full_prior_centre_2)
+        + log_ratio(
+            full_posterior_total_2 - 0.5, full_posterior_centre_2,
+            full_posterior_sum_2 / full_posterior_centre_2
+        )
+        - log_ratio(
+            full_prior_total_2 - 0.5, full_prior_centre_2,
+            full_prior_sum_2 / full_prior_centre_2
+        )
     )
     gamma_factors_above = (
         gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
@@ -334,9 +347,15 @@ def _log_bf01_uc(
     )
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + (np.log(gamma_factors_above / gamma_factors_below) + np.log(gamma_factors_above_2
-        / gamma_factors_below_2) + np.log(gamma_factors_above_3 / gamma_factors_below_3))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
+        + (
+            np.log(gamma_factors_above / gamma_factors_below)
+            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
+            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
+        )
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(x1 + x2 + x3 + y + full_count_s == 0.0, 0.0, log_bayes_factor)
@@ -432,13 +451,37 @@ def _log_bf01_jc(
     full_count_s = nm - y
     valid = (
         (8.881784197001252e-16 * (abs(a) + abs(2.0 * m1) + term + 1.5) < a0)
-        & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0) & (m1 < 1e+70)
-        & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70)
-        & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70)
-        & (b0 < 1e+70) & (x1 >= 0.0) & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2)
-        & (x3 >= 0.0) & (np.floor(x3) == x3) & (y >= 0.0) & (np.floor(y) == y) & (nm >= 0.0)
-        & (np.floor(nm) == nm) & (full_count_s >= 0.0) & (x1 < 1e+70) & (x2 < 1e+70)
-        & (x3 < 1e+70) & (y < 1e+70) & (nm < 1e+70)
+        & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0)
+        & (m1 < 1e+70)
+        & (m2 < 1e+70)
+        & (m3 < 1e+70)
+        & (a < 1e+70)
+        & (b < 1e+70)
+        & (m1 > 1e-70)
+        & (m2 > 1e-70)
+        & (m3 > 1e-70)
+        & (a > 1e-70)
+        & (b > 1e-70)
+        & (a0 > 1e-70)
+        & (a0 < 1e+70)
+        & (b0 > 1e-70)
+        & (b0 < 1e+70)
+        & (x1 >= 0.0)
+        & (np.floor(x1) == x1)
+        & (x2 >= 0.0)
+        & (np.floor(x2) == x2)
+        & (x3 >= 0.0)
+        & (np.floor(x3) == x3)
+        & (y >= 0.0)
+        & (np.floor(y) == y)
+        & (nm >= 0.0)
+        & (np.floor(nm) == nm)
+        & (full_count_s >= 0.0)
+        & (x1 < 1e+70)
+        & (x2 < 1e+70)
+        & (x3 < 1e+70)
+        & (y < 1e+70)
+        & (nm < 1e+70)
     )
     full_size = x1 + x2 + x3
     full_posterior_p1 = m1 + x1
@@ -486,9 +529,13 @@ def _log_bf01_jc(
     null_occam = (
         log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -500,9 +547,13 @@ def _log_bf01_jc(
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     full_prior_pm = a + 3.0
     full_prior_sum_2 = full_prior_total_2 + 6.0
@@ -512,9 +563,14 @@ def _log_bf01_jc(
     full_occam_2 = (
         log_ratio(a - 0.5, full_prior_pm, full_pm * (full_prior_sum_2 / full_prior_pm))
         + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_sum_2 / full_prior_s))
-        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
-        / full_posterior_centre_2) - log_ratio(full_prior_total_2 - 0.5, full_prior_centre_2,
-        full_prior_sum_2 / full_prior_centre_2)
+        + log_ratio(
+            full_posterior_total_2 - 0.5, full_posterior_centre_2,
+            full_posterior_sum_2 / full_posterior_centre_2
+        )
+        - log_ratio(
+            full_prior_total_2 - 0.5, full_prior_centre_2,
+            full_prior_sum_2 / full_prior_centre_2
+        )
     )
     gamma_factors_above = (
         gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
@@ -539,9 +595,15 @@ def _log_bf01_jc(
     )
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + (np.log(gamma_factors_above / gamma_factors_below) + np.log(gamma_factors_above_2
-        / gamma_factors_below_2) + np.log(gamma_factors_above_3 / gamma_factors_below_3))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
+        + (
+            np.log(gamma_factors_above / gamma_factors_below)
+            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
+            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
+        )
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(x1 + x2 + x3 + y + full_count_s == 0.0, 0.0, log_bayes_factor)
@@ -557,9 +619,20 @@ def _log_bf01_jc_steps(
     b0 = b + m2 + 2.0 * m3 - 1.5
     valid = (
         (8.881784197001252e-16 * (abs(a) + abs(2.0 * m1) + term + 1.5) < a0)
-        & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0) & (m1 < 1e+70)
-        & (m2 < 1e+70) & (m3 < 1e+70) & (a < 1e+70) & (b < 1e+70) & (m1 > 1e-70) & (m2 > 1e-70)
-        & (m3 > 1e-70) & (a > 1e-70) & (b > 1e-70) & (a0 > 1e-70) & (a0 < 1e+70) & (b0 > 1e-70)
+        & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0)
+        & (m1 < 1e+70)
+        & (m2 < 1e+70)
+        & (m3 < 1e+70)
+        & (a < 1e+70)
+        & (b < 1e+70)
+        & (m1 > 1e-70)
+        & (m2 > 1e-70)
+        & (m3 > 1e-70)
+        & (a > 1e-70)
+        & (b > 1e-70)
+        & (a0 > 1e-70)
+        & (a0 < 1e+70)
+        & (b0 > 1e-70)
         & (b0 < 1e+70)
     )
     step = np.log(a0 + position)
@@ -603,10 +676,18 @@ def _hyperparameters_jc(m1: Real, m2: Real, m3: Real, a: Real, b: Real) -> tuple
     a0 = a + 2.0 * m1 + m2 - 1.5
     b0 = b + m2 + 2.0 * m3 - 1.5
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (a > 0.0) & (b > 0.0)
+        (m1 > 0.0)
+        & (m2 > 0.0)
+        & (m3 > 0.0)
+        & (a > 0.0)
+        & (b > 0.0)
         & (8.881784197001252e-16 * (abs(a) + abs(2.0 * m1) + term + 1.5) < a0)
-        & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0) & (m1 < np.inf)
-        & (m2 < np.inf) & (m3 < np.inf) & (a < np.inf) & (b < np.inf)
+        & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0)
+        & (m1 < np.inf)
+        & (m2 < np.inf)
+        & (m3 < np.inf)
+        & (a < np.inf)
+        & (b < np.inf)
     )
     return (where(valid, a0, np.nan), where(valid, b0, np.nan))
 
@@ -619,10 +700,18 @@ def _log_prior_jc(p: Real, m1: Real, m2: Real, m3: Real, a: Real, b: Real) -> Re
     a0 = a + 2.0 * m1 + m2 - 1.5
     b0 = b + m2 + 2.0 * m3 - 1.5
     valid = (
-        (m1 > 0.0) & (m2 > 0.0) & (m3 > 0.0) & (a > 0.0) & (b > 0.0)
+        (m1 > 0.0)
+        & (m2 > 0.0)
+        & (m3 > 0.0)
+        & (a > 0.0)
+        & (b > 0.0)
         & (8.881784197001252e-16 * (abs(a) + abs(2.0 * m1) + term + 1.5) < a0)
         & (8.881784197001252e-16 * (abs(b) + term + abs(2.0 * m3) + 1.5) < b0)
-        & (abs(p) < np.inf) & (m1 < np.inf) & (m2 < np.inf) & (m3 < np.inf) & (a < np.inf)
+        & (abs(p) < np.inf)
+        & (m1 < np.inf)
+        & (m2 < np.inf)
+        & (m3 < np.inf)
+        & (a < np.inf)
         & (b < np.inf)
     )
     outside = (p < 0.0) | (1.0 - p < 0.0)
@@ -654,8 +743,9 @@ def _log_bf01_klca(
     mean1 = a * w2 / base + w1 * (m1 + quotient) / base_2
     mean2 = b * w2 / base + w1 * (quotient + m3) / base_2
     variance = (
-        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0) / (base_2 * base_2 * (m1 + m2 + m3
-        + 1.0)) + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
+        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0)
+        / (base_2 * base_2 * (m1 + m2 + m3 + 1.0))
+        + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
     )
     weight = mean1 * mean2 / variance - 1.0
     a0 = mean1 * weight
@@ -712,9 +802,13 @@ def _log_bf01_klca(
     null_occam = (
         log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = m1 + 3.0
     full_prior_sum = base_2 + 9.0
@@ -726,8 +820,10 @@ def _log_bf01_klca(
         log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
         + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
         - log_ratio(base_2 - 0.5, full_prior_centre, full_prior_sum / full_prior_centre)
     )
     full_prior_pm = a + 3.0
@@ -738,8 +834,10 @@ def _log_bf01_klca(
     full_occam_2 = (
         log_ratio(a - 0.5, full_prior_pm, full_pm * (full_prior_sum_2 / full_prior_pm))
         + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_sum_2 / full_prior_s))
-        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
-        / full_posterior_centre_2)
+        + log_ratio(
+            full_posterior_total_2 - 0.5, full_posterior_centre_2,
+            full_posterior_sum_2 / full_posterior_centre_2
+        )
         - log_ratio(base - 0.5, full_prior_centre_2, full_prior_sum_2 / full_prior_centre_2)
     )
     gamma_factors_above = (
@@ -765,9 +863,15 @@ def _log_bf01_klca(
     )
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + (np.log(gamma_factors_above / gamma_factors_below) + np.log(gamma_factors_above_2
-        / gamma_factors_below_2) + np.log(gamma_factors_above_3 / gamma_factors_below_3))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
+        + (
+            np.log(gamma_factors_above / gamma_factors_below)
+            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
+            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
+        )
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(x1 + x2 + x3 + y + full_count_s == 0.0, 0.0, log_bayes_factor)
@@ -791,8 +895,9 @@ def _log_bf01_klca_steps(
     mean1 = a * w2 / base + w1 * (m1 + quotient) / base_2
     mean2 = b * w2 / base + w1 * (quotient + m3) / base_2
     variance = (
-        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0) / (base_2 * base_2 * (m1 + m2 + m3
-        + 1.0)) + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
+        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0)
+        / (base_2 * base_2 * (m1 + m2 + m3 + 1.0))
+        + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
     )
     weight = mean1 * mean2 / variance - 1.0
     a0 = mean1 * weight
@@ -860,8 +965,9 @@ def _hyperparameters_klca(
     mean1 = a * w2 / base + w1 * (m1 + quotient) / base_2
     mean2 = b * w2 / base + w1 * (quotient + m3) / base_2
     variance = (
-        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0) / (base_2 * base_2 * (m1 + m2 + m3
-        + 1.0)) + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
+        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0)
+        / (base_2 * base_2 * (m1 + m2 + m3 + 1.0))
+        + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
     )
     weight = mean1 * mean2 / variance - 1.0
     a0 = mean1 * weight
@@ -896,8 +1002,9 @@ def _log_prior_klca(
     mean1 = a * w2 / base + w1 * (m1 + quotient) / base_2
     mean2 = b * w2 / base + w1 * (quotient + m3) / base_2
     variance = (
-        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0) / (base_2 * base_2 * (m1 + m2 + m3
-        + 1.0)) + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
+        w1 * w1 * (m1 * m2 / 4.0 + m1 * m3 + m2 * m3 / 4.0)
+        / (base_2 * base_2 * (m1 + m2 + m3 + 1.0))
+        + a * b * (w2 * w2) / (base * base * (a + b + 1.0))
     )
     weight = mean1 * mean2 / variance - 1.0
     a0 = mean1 * weight

@@ -405,9 +405,13 @@ def _log_bf01_uc(
     null_occam = (
         log_ratio(a - 0.5, null_prior_r, null_r * (null_prior_sum / null_prior_r))
         + log_ratio(b - 0.5, null_prior_s, null_s_2 * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total_2 - 0.5, null_posterior_centre, null_posterior_sum_2
-        / null_posterior_centre) - log_ratio(null_prior_total_2 - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total_2 - 0.5, null_posterior_centre,
+            null_posterior_sum_2 / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total_2 - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     null_prior_c1 = a1 + 3.0
     null_prior_sum_2 = null_prior_total + 9.0
@@ -419,9 +423,13 @@ def _log_bf01_uc(
         log_ratio(a1 - 0.5, null_prior_c1, null_c1 * (null_prior_sum_2 / null_prior_c1))
         + log_ratio(a2 - 0.5, null_prior_c2, null_c2 * (null_prior_sum_2 / null_prior_c2))
         + log_ratio(a3 - 0.5, null_prior_s_2, null_s * (null_prior_sum_2 / null_prior_s_2))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre_2, null_posterior_sum
-        / null_posterior_centre_2) - log_ratio(null_prior_total - 0.5, null_prior_centre_2,
-        null_prior_sum_2 / null_prior_centre_2)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre_2,
+            null_posterior_sum / null_posterior_centre_2
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre_2, null_prior_sum_2 / null_prior_centre_2
+        )
     )
     full_prior_p11 = m11 + 3.0
     full_prior_sum = full_prior_total + 18.0
@@ -439,9 +447,14 @@ def _log_bf01_uc(
         + log_ratio(m21 - 0.5, full_prior_p21, full_p21 * (full_prior_sum / full_prior_p21))
         + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_sum / full_prior_p22))
         + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_sum / full_prior_p23))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre) + 2.5 * np.log(full_prior_sum * full_scale)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
+        + 2.5 * np.log(full_prior_sum * full_scale)
     )
     gamma_factors_above = (
         gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total_2)
@@ -471,10 +484,16 @@ def _log_bf01_uc(
     sizes_above = null_prior_sum * null_prior_sum_2 * null_prior_sum_2
     sizes_below = null_posterior_sum_2 * null_posterior_sum * null_posterior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam + null_occam_2 - full_occam
-        + (np.log(gamma_factors_above / gamma_factors_below) + np.log(gamma_factors_above_2
-        / gamma_factors_below_2) + np.log(gamma_factors_above_3 / gamma_factors_below_3)
-        + np.log(gamma_factors_above_4 / gamma_factors_below_4))
+        log_likelihood_ratio
+        + null_occam
+        + null_occam_2
+        - full_occam
+        + (
+            np.log(gamma_factors_above / gamma_factors_below)
+            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
+            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
+            + np.log(gamma_factors_above_4 / gamma_factors_below_4)
+        )
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -500,8 +519,10 @@ def _log_bf01_uc_steps(
     step = np.log(a + position)
     step_2 = np.log(b + position)
     step_3 = (
-        np.log((m11 + m12 + m13 + m21 + m22 + m23 + position) / ((a + b + position) * (a1 + a2
-        + a3 + position)))
+        np.log(
+            (m11 + m12 + m13 + m21 + m22 + m23 + position)
+            / ((a + b + position) * (a1 + a2 + a3 + position))
+        )
     )
     step_4 = np.log(a1 + position)
     step_5 = np.log(a2 + position)
@@ -612,12 +633,34 @@ def _log_bf01_jc(
         & (8.881784197001252e-16 * (term_4 + term_5 + term_6 + 1.0) < b)
         & (8.881784197001252e-16 * (term + term_4 + 0.5) < a1)
         & (8.881784197001252e-16 * (term_2 + term_5 + 0.5) < a2)
-        & (8.881784197001252e-16 * (term_3 + term_6 + 0.5) < a3) & (m11 < 1e+70) & (m12 < 1e+70)
-        & (m13 < 1e+70) & (m21 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70) & (m11 > 1e-70)
-        & (m12 > 1e-70) & (m13 > 1e-70) & (m21 > 1e-70) & (m22 > 1e-70) & (m23 > 1e-70)
-        & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70) & (a1 > 1e-70) & (a1 < 1e+70)
-        & (a2 > 1e-70) & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70) & (x11 >= 0.0)
-        & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12) & (x13 >= 0.0)
+        & (8.881784197001252e-16 * (term_3 + term_6 + 0.5) < a3)
+        & (m11 < 1e+70)
+        & (m12 < 1e+70)
+        & (m13 < 1e+70)
+        & (m21 < 1e+70)
+        & (m22 < 1e+70)
+        & (m23 < 1e+70)
+        & (m11 > 1e-70)
+        & (m12 > 1e-70)
+        & (m13 > 1e-70)
+        & (m21 > 1e-70)
+        & (m22 > 1e-70)
+        & (m23 > 1e-70)
+        & (a > 1e-70)
+        & (a < 1e+70)
+        & (b > 1e-70)
+        & (b < 1e+70)
+        & (a1 > 1e-70)
+        & (a1 < 1e+70)
+        & (a2 > 1e-70)
+        & (a2 < 1e+70)
+        & (a3 > 1e-70)
+        & (a3 < 1e+70)
+        & (x11 >= 0.0)
+        & (np.floor(x11) == x11)
+        & (x12 >= 0.0)
+        & (np.floor(x12) == x12)
+        & (x13 >= 0.0)
     )
     part_2 = (
         (np.floor(x13) == x13) & (x21 >= 0.0) & (np.floor(x21) == x21) & (x22 >= 0.0)
@@ -683,9 +726,13 @@ def _log_bf01_jc(
     null_occam = (
         log_ratio(a - 0.5, null_prior_r, null_r * (null_prior_sum / null_prior_r))
         + log_ratio(b - 0.5, null_prior_s, null_s_2 * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total_2 - 0.5, null_posterior_centre, null_posterior_sum_2
-        / null_posterior_centre) - log_ratio(null_prior_total_2 - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total_2 - 0.5, null_posterior_centre,
+            null_posterior_sum_2 / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total_2 - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     null_prior_c1 = a1 + 3.0
     null_prior_sum_2 = null_prior_total + 9.0
@@ -697,9 +744,13 @@ def _log_bf01_jc(
         log_ratio(a1 - 0.5, null_prior_c1, null_c1 * (null_prior_sum_2 / null_prior_c1))
         + log_ratio(a2 - 0.5, null_prior_c2, null_c2 * (null_prior_sum_2 / null_prior_c2))
         + log_ratio(a3 - 0.5, null_prior_s_2, null_s * (null_prior_sum_2 / null_prior_s_2))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre_2, null_posterior_sum
-        / null_posterior_centre_2) - log_ratio(null_prior_total - 0.5, null_prior_centre_2,
-        null_prior_sum_2 / null_prior_centre_2)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre_2,
+            null_posterior_sum / null_posterior_centre_2
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre_2, null_prior_sum_2 / null_prior_centre_2
+        )
     )
     full_prior_p11 = m11 + 3.0
     full_prior_sum = full_prior_total + 18.0
@@ -717,9 +768,14 @@ def _log_bf01_jc(
         + log_ratio(m21 - 0.5, full_prior_p21, full_p21 * (full_prior_sum / full_prior_p21))
         + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_sum / full_prior_p22))
         + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_sum / full_prior_p23))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre) + 2.5 * np.log(full_prior_sum * full_scale)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
+        + 2.5 * np.log(full_prior_sum * full_scale)
     )
     gamma_factors_above = (
         gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total_2)
@@ -749,10 +805,16 @@ def _log_bf01_jc(
     sizes_above = null_prior_sum * null_prior_sum_2 * null_prior_sum_2
     sizes_below = null_posterior_sum_2 * null_posterior_sum * null_posterior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam + null_occam_2 - full_occam
-        + (np.log(gamma_factors_above / gamma_factors_below) + np.log(gamma_factors_above_2
-        / gamma_factors_below_2) + np.log(gamma_factors_above_3 / gamma_factors_below_3)
-        + np.log(gamma_factors_above_4 / gamma_factors_below_4))
+        log_likelihood_ratio
+        + null_occam
+        + null_occam_2
+        - full_occam
+        + (
+            np.log(gamma_factors_above / gamma_factors_below)
+            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
+            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
+            + np.log(gamma_factors_above_4 / gamma_factors_below_4)
+        )
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -779,17 +841,37 @@ def _log_bf01_jc_steps(
         & (8.881784197001252e-16 * (term_4 + term_5 + term_6 + 1.0) < b)
         & (8.881784197001252e-16 * (term + term_4 + 0.5) < a1)
         & (8.881784197001252e-16 * (term_2 + term_5 + 0.5) < a2)
-        & (8.881784197001252e-16 * (term_3 + term_6 + 0.5) < a3) & (m11 < 1e+70) & (m12 < 1e+70)
-        & (m13 < 1e+70) & (m21 < 1e+70) & (m22 < 1e+70) & (m23 < 1e+70) & (m11 > 1e-70)
-        & (m12 > 1e-70) & (m13 > 1e-70) & (m21 > 1e-70) & (m22 > 1e-70) & (m23 > 1e-70)
-        & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70) & (a1 > 1e-70) & (a1 < 1e+70)
-        & (a2 > 1e-70) & (a2 < 1e+70) & (a3 > 1e-70) & (a3 < 1e+70)
+        & (8.881784197001252e-16 * (term_3 + term_6 + 0.5) < a3)
+        & (m11 < 1e+70)
+        & (m12 < 1e+70)
+        & (m13 < 1e+70)
+        & (m21 < 1e+70)
+        & (m22 < 1e+70)
+        & (m23 < 1e+70)
+        & (m11 > 1e-70)
+        & (m12 > 1e-70)
+        & (m13 > 1e-70)
+        & (m21 > 1e-70)
+        & (m22 > 1e-70)
+        & (m23 > 1e-70)
+        & (a > 1e-70)
+        & (a < 1e+70)
+        & (b > 1e-70)
+        & (b < 1e+70)
+        & (a1 > 1e-70)
+        & (a1 < 1e+70)
+        & (a2 > 1e-70)
+        & (a2 < 1e+70)
+        & (a3 > 1e-70)
+        & (a3 < 1e+70)
     )
     step = np.log(a + position)
     step_2 = np.log(b + position)
     step_3 = (
-        np.log((m11 + m12 + m13 + m21 + m22 + m23 + position) / ((a + b + position) * (a1 + a2
-        + a3 + position)))
+        np.log(
+            (m11 + m12 + m13 + m21 + m22 + m23 + position)
+            / ((a + b + position) * (a1 + a2 + a3 + position))
+        )
     )
     step_4 = np.log(a1 + position)
     step_5 = np.log(a2 + position)
@@ -842,13 +924,23 @@ def _hyperparameters_jc(
     a2 = m12 + m22 - 0.5
     a3 = m13 + m23 - 0.5
     valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
+        (m11 > 0.0)
+        & (m12 > 0.0)
+        & (m13 > 0.0)
+        & (m21 > 0.0)
+        & (m22 > 0.0)
+        & (m23 > 0.0)
         & (8.881784197001252e-16 * (term + term_2 + term_3 + 1.0) < a)
         & (8.881784197001252e-16 * (term_4 + term_5 + term_6 + 1.0) < b)
         & (8.881784197001252e-16 * (term + term_4 + 0.5) < a1)
         & (8.881784197001252e-16 * (term_2 + term_5 + 0.5) < a2)
-        & (8.881784197001252e-16 * (term_3 + term_6 + 0.5) < a3) & (m11 < np.inf)
-        & (m12 < np.inf) & (m13 < np.inf) & (m21 < np.inf) & (m22 < np.inf) & (m23 < np.inf)
+        & (8.881784197001252e-16 * (term_3 + term_6 + 0.5) < a3)
+        & (m11 < np.inf)
+        & (m12 < np.inf)
+        & (m13 < np.inf)
+        & (m21 < np.inf)
+        & (m22 < np.inf)
+        & (m23 < np.inf)
     )
     return (
         where(valid, a, np.nan), where(valid, b, np.nan), where(valid, a1, np.nan),
@@ -875,14 +967,26 @@ def _log_prior_jc(
     a2 = m12 + m22 - 0.5
     a3 = m13 + m23 - 0.5
     valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m13 > 0.0) & (m21 > 0.0) & (m22 > 0.0) & (m23 > 0.0)
+        (m11 > 0.0)
+        & (m12 > 0.0)
+        & (m13 > 0.0)
+        & (m21 > 0.0)
+        & (m22 > 0.0)
+        & (m23 > 0.0)
         & (8.881784197001252e-16 * (term + term_2 + term_3 + 1.0) < a)
         & (8.881784197001252e-16 * (term_4 + term_5 + term_6 + 1.0) < b)
         & (8.881784197001252e-16 * (term + term_4 + 0.5) < a1)
         & (8.881784197001252e-16 * (term_2 + term_5 + 0.5) < a2)
-        & (8.881784197001252e-16 * (term_3 + term_6 + 0.5) < a3) & (abs(r) < np.inf)
-        & (abs(c1) < np.inf) & (abs(c2) < np.inf) & (m11 < np.inf) & (m12 < np.inf)
-        & (m13 < np.inf) & (m21 < np.inf) & (m22 < np.inf) & (m23 < np.inf)
+        & (8.881784197001252e-16 * (term_3 + term_6 + 0.5) < a3)
+        & (abs(r) < np.inf)
+        & (abs(c1) < np.inf)
+        & (abs(c2) < np.inf)
+        & (m11 < np.inf)
+        & (m12 < np.inf)
+        & (m13 < np.inf)
+        & (m21 < np.inf)
+        & (m22 < np.inf)
+        & (m23 < np.inf)
     )
     outside = (
         (r < 0.0) | (1.0 - r < 0.0) | (c1 < 0.0) | (1.0 - c1 < 0.0) | (c2 < 0.0)

@@ -63,8 +63,11 @@ def _kl_projection(p1: Real, p2: Real, p3: Real, p4: Real) -> tuple[Real, ...]:
     )
     base = 2.0 * p1 - p2 - p3 - 1.0
     t = (
-        p1 + np.sqrt(base * base + 8.0 - 8.0 * p1 - 8.0 * p2 - 8.0 * p3) / 2.0 - p2 / 2.0
-        - p3 / 2.0 - 0.5
+        p1
+        + np.sqrt(base * base + 8.0 - 8.0 * p1 - 8.0 * p2 - 8.0 * p3) / 2.0
+        - p2 / 2.0
+        - p3 / 2.0
+        - 0.5
     )
     return (where(valid, t, np.nan),)
 

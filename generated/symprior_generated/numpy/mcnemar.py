@@ -364,8 +364,10 @@ def _log_bf01_uc(
     full_occam = (
         log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_sum / full_prior_p12))
         + log_ratio(m21 - 0.5, full_prior_p21, full_p21 * (full_prior_sum / full_prior_p21))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
         - log_ratio(a2 - 0.5, full_prior_centre, full_prior_sum / full_prior_centre)
     )
     gamma_factors_above = (
@@ -375,7 +377,9 @@ def _log_bf01_uc(
         gamma_factor(m12) * gamma_factor(m21) * gamma_factor(full_posterior_total)
     )
     log_bayes_factor = (
-        log_likelihood_ratio - full_occam + np.log(gamma_factors_above / gamma_factors_below)
+        log_likelihood_ratio
+        - full_occam
+        + np.log(gamma_factors_above / gamma_factors_below)
         + 0.5 * np.log(full_posterior_sum / full_prior_sum)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -450,12 +454,29 @@ def _log_bf01_jc(
 ) -> Real:
     a2 = m12 + m21 - 0.5
     valid = (
-        (8.881784197001252e-16 * (abs(m12) + abs(m21) + 0.5) < a2) & (m11 < 1e+70)
-        & (m12 < 1e+70) & (m21 < 1e+70) & (m22 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70)
-        & (m21 > 1e-70) & (m22 > 1e-70) & (a2 > 1e-70) & (a2 < 1e+70) & (x11 >= 0.0)
-        & (np.floor(x11) == x11) & (x12 >= 0.0) & (np.floor(x12) == x12) & (x21 >= 0.0)
-        & (np.floor(x21) == x21) & (x22 >= 0.0) & (np.floor(x22) == x22) & (x11 < 1e+70)
-        & (x12 < 1e+70) & (x21 < 1e+70) & (x22 < 1e+70)
+        (8.881784197001252e-16 * (abs(m12) + abs(m21) + 0.5) < a2)
+        & (m11 < 1e+70)
+        & (m12 < 1e+70)
+        & (m21 < 1e+70)
+        & (m22 < 1e+70)
+        & (m11 > 1e-70)
+        & (m12 > 1e-70)
+        & (m21 > 1e-70)
+        & (m22 > 1e-70)
+        & (a2 > 1e-70)
+        & (a2 < 1e+70)
+        & (x11 >= 0.0)
+        & (np.floor(x11) == x11)
+        & (x12 >= 0.0)
+        & (np.floor(x12) == x12)
+        & (x21 >= 0.0)
+        & (np.floor(x21) == x21)
+        & (x22 >= 0.0)
+        & (np.floor(x22) == x22)
+        & (x11 < 1e+70)
+        & (x12 < 1e+70)
+        & (x21 < 1e+70)
+        & (x22 < 1e+70)
     )
     full_count_p11 = x11 + x22
     full_size = x12 + x21 + full_count_p11
@@ -494,9 +515,13 @@ def _log_bf01_jc(
     null_occam = (
         log_ratio(a2 - 0.5, null_prior_q2, null_q2 * (null_prior_sum / null_prior_q2))
         + log_ratio(total_2, null_prior_q1, null_q1 * (null_prior_sum / null_prior_q1))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p12 = m12 + 3.0
     full_prior_sum = full_prior_total + 9.0
@@ -507,9 +532,13 @@ def _log_bf01_jc(
         log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_sum / full_prior_p12))
         + log_ratio(m21 - 0.5, full_prior_p21, full_p21 * (full_prior_sum / full_prior_p21))
         + log_ratio(total_2, null_prior_q1, full_p11 * (full_prior_sum / null_prior_q1))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     term = gamma_factor(total)
     gamma_factors_above = (
@@ -528,8 +557,13 @@ def _log_bf01_jc(
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam + (np.log(gamma_factors_above
-        / gamma_factors_below) + np.log(gamma_factors_above_2 / gamma_factors_below_2))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        + (
+            np.log(gamma_factors_above / gamma_factors_below)
+            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
+        )
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(x12 + x21 + full_count_p11 == 0.0, 0.0, log_bayes_factor)
@@ -542,9 +576,17 @@ def _log_bf01_jc_steps(
     """The value at zero counts, then each look-up table's step at a position."""
     a2 = m12 + m21 - 0.5
     valid = (
-        (8.881784197001252e-16 * (abs(m12) + abs(m21) + 0.5) < a2) & (m11 < 1e+70)
-        & (m12 < 1e+70) & (m21 < 1e+70) & (m22 < 1e+70) & (m11 > 1e-70) & (m12 > 1e-70)
-        & (m21 > 1e-70) & (m22 > 1e-70) & (a2 > 1e-70) & (a2 < 1e+70)
+        (8.881784197001252e-16 * (abs(m12) + abs(m21) + 0.5) < a2)
+        & (m11 < 1e+70)
+        & (m12 < 1e+70)
+        & (m21 < 1e+70)
+        & (m22 < 1e+70)
+        & (m11 > 1e-70)
+        & (m12 > 1e-70)
+        & (m21 > 1e-70)
+        & (m22 > 1e-70)
+        & (a2 > 1e-70)
+        & (a2 < 1e+70)
     )
     step = np.log(a2 + position)
     total = m11 + m22 + position
@@ -576,9 +618,15 @@ _LOG_BF01_JC = Kernel(_log_bf01_jc, 1, tables=_LOG_BF01_JC_TABLES)
 def _hyperparameters_jc(m11: Real, m12: Real, m21: Real, m22: Real) -> tuple[Real, ...]:
     a2 = m12 + m21 - 0.5
     valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0)
-        & (8.881784197001252e-16 * (abs(m12) + abs(m21) + 0.5) < a2) & (m11 < np.inf)
-        & (m12 < np.inf) & (m21 < np.inf) & (m22 < np.inf)
+        (m11 > 0.0)
+        & (m12 > 0.0)
+        & (m21 > 0.0)
+        & (m22 > 0.0)
+        & (8.881784197001252e-16 * (abs(m12) + abs(m21) + 0.5) < a2)
+        & (m11 < np.inf)
+        & (m12 < np.inf)
+        & (m21 < np.inf)
+        & (m22 < np.inf)
     )
     return (where(valid, m11, np.nan), where(valid, a2, np.nan), where(valid, m22, np.nan))
 
@@ -589,9 +637,17 @@ _HYPERPARAMETERS_JC = Kernel(_hyperparameters_jc, 3)
 def _log_prior_jc(q1: Real, q2: Real, m11: Real, m12: Real, m21: Real, m22: Real) -> Real:
     a2 = m12 + m21 - 0.5
     valid = (
-        (m11 > 0.0) & (m12 > 0.0) & (m21 > 0.0) & (m22 > 0.0)
-        & (8.881784197001252e-16 * (abs(m12) + abs(m21) + 0.5) < a2) & (abs(q1) < np.inf)
-        & (abs(q2) < np.inf) & (m11 < np.inf) & (m12 < np.inf) & (m21 < np.inf) & (m22 < np.inf)
+        (m11 > 0.0)
+        & (m12 > 0.0)
+        & (m21 > 0.0)
+        & (m22 > 0.0)
+        & (8.881784197001252e-16 * (abs(m12) + abs(m21) + 0.5) < a2)
+        & (abs(q1) < np.inf)
+        & (abs(q2) < np.inf)
+        & (m11 < np.inf)
+        & (m12 < np.inf)
+        & (m21 < np.inf)
+        & (m22 < np.inf)
     )
     outside = (q1 < 0.0) | (1.0 - q1 < 0.0) | (q2 < 0.0) | (1.0 - q1 - q2 < 0.0)
     log_density = (

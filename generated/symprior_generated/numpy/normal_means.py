@@ -405,8 +405,8 @@ def _log_bf01_uc(
     total_4 = v22 - product / v11
     precision12 = -s12 / product_3 - v12 / (v11 * total_4)
     precision11 = (
-        (s11 * s22 * v22 + s22 * v11 * v22 - v22 * product_2 - s22 * product) / (total_2
-        * total)
+        (s11 * s22 * v22 + s22 * v11 * v22 - v22 * product_2 - s22 * product)
+        / (total_2 * total)
     )
     c = precision12 / precision11
     precision22 = 1.0 / total_3 + 1.0 / total_4
@@ -514,8 +514,8 @@ def _log_bf01_kl(
     total_4 = v22 - product_2 / v11
     precision12 = -s12 / product_3 - v12 / (v11 * total_4)
     precision11 = (
-        (s11 * s22 * v22 + s22 * v11 * v22 - v22 * product - s22 * product_2) / (total
-        * total_2)
+        (s11 * s22 * v22 + s22 * v11 * v22 - v22 * product - s22 * product_2)
+        / (total * total_2)
     )
     c = precision12 / precision11
     precision22 = 1.0 / total_3 + 1.0 / total_4

@@ -284,9 +284,13 @@ def _log_bf01_uc(x: Real, n: Real, a: Real, b: Real) -> Real:
     full_occam = (
         log_ratio(a - 0.5, full_prior_p, full_p * (full_prior_sum / full_prior_p))
         + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_sum / full_prior_s))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     gamma_factors_above = (
         gamma_factor(full_posterior_p) * gamma_factor(full_posterior_s)
@@ -294,7 +298,9 @@ def _log_bf01_uc(x: Real, n: Real, a: Real, b: Real) -> Real:
     )
     gamma_factors_below = gamma_factor(a) * gamma_factor(b) * gamma_factor(full_posterior_total)
     log_bayes_factor = (
-        log_likelihood_ratio - full_occam + np.log(gamma_factors_above / gamma_factors_below)
+        log_likelihood_ratio
+        - full_occam
+        + np.log(gamma_factors_above / gamma_factors_below)
         + 0.5 * np.log(full_posterior_sum / full_prior_sum)
     )
     value = where(x + full_count_s == 0.0, 0.0, log_bayes_factor)

@@ -222,17 +222,24 @@ def _log_bf01_uc(
         + log_ratio(x2, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
     null_prior_rate = shape + 3.0
-    term = where(pooled, null_prior_rate, 0.0)
+    null_dropped_rate = where(pooled, null_prior_rate, 0.0)
     null_occam = (
-        log_ratio(shape, null_prior_rate - term, null_rate * (rate0 / null_prior_rate)) + term
+        log_ratio(
+            shape, null_prior_rate - null_dropped_rate, null_rate * (rate0 / null_prior_rate)
+        )
+        + null_dropped_rate
     )
     full_prior_r1 = a1 + 3.0
-    term_2 = where(pooled, full_prior_r1, 0.0)
-    full_occam = log_ratio(a1, full_prior_r1 - term_2, full_r1 * (b1 / full_prior_r1)) + term_2
+    full_dropped_r1 = where(pooled, full_prior_r1, 0.0)
+    full_occam = (
+        log_ratio(a1, full_prior_r1 - full_dropped_r1, full_r1 * (b1 / full_prior_r1))
+        + full_dropped_r1
+    )
     full_prior_r2 = a2 + 3.0
-    term_3 = where(pooled, full_prior_r2, 0.0)
+    full_dropped_r2 = where(pooled, full_prior_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_prior_r2 - term_3, full_r2 * (b2 / full_prior_r2)) + term_3
+        log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
+        + full_dropped_r2
     )
     gamma_factors_above = (
         gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
@@ -243,7 +250,10 @@ def _log_bf01_uc(
     sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
     sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
         + np.log(gamma_factors_above / gamma_factors_below)
         + 0.5 * np.log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
@@ -278,23 +288,31 @@ def _log_bf01_uc_steps(
         log_ratio(0.0, where(pooled, full_centre_r1, t1 * full_r1), null_rate / full_r1)
         + log_ratio(0.0, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
-    term = where(pooled, null_centre_rate, 0.0)
+    null_dropped_rate = where(pooled, null_centre_rate, 0.0)
     null_occam = (
-        log_ratio(shape, null_centre_rate - term, null_rate * (rate0 / null_centre_rate)) + term
+        log_ratio(
+            shape, null_centre_rate - null_dropped_rate, null_rate * (rate0 / null_centre_rate)
+        )
+        + null_dropped_rate
     )
-    term_2 = where(pooled, full_centre_r1, 0.0)
+    full_dropped_r1 = where(pooled, full_centre_r1, 0.0)
     full_occam = (
-        log_ratio(a1, full_centre_r1 - term_2, full_r1 * (b1 / full_centre_r1)) + term_2
+        log_ratio(a1, full_centre_r1 - full_dropped_r1, full_r1 * (b1 / full_centre_r1))
+        + full_dropped_r1
     )
-    term_3 = where(pooled, full_centre_r2, 0.0)
+    full_dropped_r2 = where(pooled, full_centre_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_centre_r2 - term_3, full_r2 * (b2 / full_centre_r2)) + term_3
+        log_ratio(a2, full_centre_r2 - full_dropped_r2, full_r2 * (b2 / full_centre_r2))
+        + full_dropped_r2
     )
     gamma_factors_above = gamma_factor(shape) * gamma_factor(a1) * gamma_factor(a2)
     sizes_above = null_centre_rate * full_centre_r1 * full_centre_r2
     sizes_below = null_centre_rate * full_centre_r1 * full_centre_r2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
         + np.log(gamma_factors_above / gamma_factors_above)
         + 0.5 * np.log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
@@ -359,11 +377,28 @@ def _log_bf01_jc(
     shape = a1 + a2 - 0.5
     rate0 = b1 + b2
     valid = (
-        (t1 > 0.0) & (t2 > 0.0) & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape)
-        & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70)
-        & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70) & (b2 > 1e-70)
-        & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70) & (rate0 < 1e+70) & (x1 >= 0.0)
-        & (np.floor(x1) == x1) & (x2 >= 0.0) & (np.floor(x2) == x2) & (x1 < 1e+70)
+        (t1 > 0.0)
+        & (t2 > 0.0)
+        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape)
+        & (t1 < 1e+70)
+        & (t2 < 1e+70)
+        & (a1 < 1e+70)
+        & (b1 < 1e+70)
+        & (a2 < 1e+70)
+        & (b2 < 1e+70)
+        & (a1 > 1e-70)
+        & (b1 > 1e-70)
+        & (a2 > 1e-70)
+        & (b2 > 1e-70)
+        & (shape > 1e-70)
+        & (shape < 1e+70)
+        & (rate0 > 1e-70)
+        & (rate0 < 1e+70)
+        & (x1 >= 0.0)
+        & (np.floor(x1) == x1)
+        & (x2 >= 0.0)
+        & (np.floor(x2) == x2)
+        & (x1 < 1e+70)
         & (x2 < 1e+70)
     )
     excess = b1 + b2 - rate0
@@ -384,17 +419,24 @@ def _log_bf01_jc(
         + log_ratio(x2, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
     null_prior_rate = shape + 3.0
-    term = where(pooled, null_prior_rate, 0.0)
+    null_dropped_rate = where(pooled, null_prior_rate, 0.0)
     null_occam = (
-        log_ratio(shape, null_prior_rate - term, null_rate * (rate0 / null_prior_rate)) + term
+        log_ratio(
+            shape, null_prior_rate - null_dropped_rate, null_rate * (rate0 / null_prior_rate)
+        )
+        + null_dropped_rate
     )
     full_prior_r1 = a1 + 3.0
-    term_2 = where(pooled, full_prior_r1, 0.0)
-    full_occam = log_ratio(a1, full_prior_r1 - term_2, full_r1 * (b1 / full_prior_r1)) + term_2
+    full_dropped_r1 = where(pooled, full_prior_r1, 0.0)
+    full_occam = (
+        log_ratio(a1, full_prior_r1 - full_dropped_r1, full_r1 * (b1 / full_prior_r1))
+        + full_dropped_r1
+    )
     full_prior_r2 = a2 + 3.0
-    term_3 = where(pooled, full_prior_r2, 0.0)
+    full_dropped_r2 = where(pooled, full_prior_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_prior_r2 - term_3, full_r2 * (b2 / full_prior_r2)) + term_3
+        log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
+        + full_dropped_r2
     )
     gamma_factors_above = (
         gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
@@ -405,7 +447,10 @@ def _log_bf01_jc(
     sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
     sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
         + np.log(gamma_factors_above / gamma_factors_below)
         + 0.5 * np.log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
@@ -421,10 +466,23 @@ def _log_bf01_jc_steps(
     shape = a1 + a2 - 0.5
     rate0 = b1 + b2
     valid = (
-        (t1 > 0.0) & (t2 > 0.0) & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape)
-        & (t1 < 1e+70) & (t2 < 1e+70) & (a1 < 1e+70) & (b1 < 1e+70) & (a2 < 1e+70)
-        & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70) & (b2 > 1e-70)
-        & (shape > 1e-70) & (shape < 1e+70) & (rate0 > 1e-70) & (rate0 < 1e+70)
+        (t1 > 0.0)
+        & (t2 > 0.0)
+        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape)
+        & (t1 < 1e+70)
+        & (t2 < 1e+70)
+        & (a1 < 1e+70)
+        & (b1 < 1e+70)
+        & (a2 < 1e+70)
+        & (b2 < 1e+70)
+        & (a1 > 1e-70)
+        & (b1 > 1e-70)
+        & (a2 > 1e-70)
+        & (b2 > 1e-70)
+        & (shape > 1e-70)
+        & (shape < 1e+70)
+        & (rate0 > 1e-70)
+        & (rate0 < 1e+70)
     )
     null_exposure = t1 + t2
     excess = b1 + b2 - rate0
@@ -441,23 +499,31 @@ def _log_bf01_jc_steps(
         log_ratio(0.0, where(pooled, full_centre_r1, t1 * full_r1), null_rate / full_r1)
         + log_ratio(0.0, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
-    term = where(pooled, null_centre_rate, 0.0)
+    null_dropped_rate = where(pooled, null_centre_rate, 0.0)
     null_occam = (
-        log_ratio(shape, null_centre_rate - term, null_rate * (rate0 / null_centre_rate)) + term
+        log_ratio(
+            shape, null_centre_rate - null_dropped_rate, null_rate * (rate0 / null_centre_rate)
+        )
+        + null_dropped_rate
     )
-    term_2 = where(pooled, full_centre_r1, 0.0)
+    full_dropped_r1 = where(pooled, full_centre_r1, 0.0)
     full_occam = (
-        log_ratio(a1, full_centre_r1 - term_2, full_r1 * (b1 / full_centre_r1)) + term_2
+        log_ratio(a1, full_centre_r1 - full_dropped_r1, full_r1 * (b1 / full_centre_r1))
+        + full_dropped_r1
     )
-    term_3 = where(pooled, full_centre_r2, 0.0)
+    full_dropped_r2 = where(pooled, full_centre_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_centre_r2 - term_3, full_r2 * (b2 / full_centre_r2)) + term_3
+        log_ratio(a2, full_centre_r2 - full_dropped_r2, full_r2 * (b2 / full_centre_r2))
+        + full_dropped_r2
     )
     gamma_factors_above = gamma_factor(shape) * gamma_factor(a1) * gamma_factor(a2)
     sizes_above = null_centre_rate * full_centre_r1 * full_centre_r2
     sizes_below = null_centre_rate * full_centre_r1 * full_centre_r2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
         + np.log(gamma_factors_above / gamma_factors_above)
         + 0.5 * np.log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
@@ -487,9 +553,15 @@ _LOG_BF01_JC = Kernel(_log_bf01_jc, 1, tables=_LOG_BF01_JC_TABLES)
 def _hyperparameters_jc(a1: Real, b1: Real, a2: Real, b2: Real) -> tuple[Real, ...]:
     shape = a1 + a2 - 0.5
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0)
-        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape) & (a1 < np.inf)
-        & (b1 < np.inf) & (a2 < np.inf) & (b2 < np.inf)
+        (a1 > 0.0)
+        & (b1 > 0.0)
+        & (a2 > 0.0)
+        & (b2 > 0.0)
+        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape)
+        & (a1 < np.inf)
+        & (b1 < np.inf)
+        & (a2 < np.inf)
+        & (b2 < np.inf)
     )
     rate0 = b1 + b2
     return (where(valid, shape, np.nan), where(valid, rate0, np.nan))
@@ -501,9 +573,16 @@ _HYPERPARAMETERS_JC = Kernel(_hyperparameters_jc, 2)
 def _log_prior_jc(rate: Real, a1: Real, b1: Real, a2: Real, b2: Real) -> Real:
     shape = a1 + a2 - 0.5
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0)
-        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape) & (abs(rate) < np.inf)
-        & (a1 < np.inf) & (b1 < np.inf) & (a2 < np.inf) & (b2 < np.inf)
+        (a1 > 0.0)
+        & (b1 > 0.0)
+        & (a2 > 0.0)
+        & (b2 > 0.0)
+        & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < shape)
+        & (abs(rate) < np.inf)
+        & (a1 < np.inf)
+        & (b1 < np.inf)
+        & (a2 < np.inf)
+        & (b2 < np.inf)
     )
     outside = rate < 0.0
     rate0 = b1 + b2
@@ -552,17 +631,24 @@ def _log_bf01_klca(
         + log_ratio(x2, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
     null_prior_rate = shape + 3.0
-    term = where(pooled, null_prior_rate, 0.0)
+    null_dropped_rate = where(pooled, null_prior_rate, 0.0)
     null_occam = (
-        log_ratio(shape, null_prior_rate - term, null_rate * (weight / null_prior_rate)) + term
+        log_ratio(
+            shape, null_prior_rate - null_dropped_rate, null_rate * (weight / null_prior_rate)
+        )
+        + null_dropped_rate
     )
     full_prior_r1 = a1 + 3.0
-    term_2 = where(pooled, full_prior_r1, 0.0)
-    full_occam = log_ratio(a1, full_prior_r1 - term_2, full_r1 * (b1 / full_prior_r1)) + term_2
+    full_dropped_r1 = where(pooled, full_prior_r1, 0.0)
+    full_occam = (
+        log_ratio(a1, full_prior_r1 - full_dropped_r1, full_r1 * (b1 / full_prior_r1))
+        + full_dropped_r1
+    )
     full_prior_r2 = a2 + 3.0
-    term_3 = where(pooled, full_prior_r2, 0.0)
+    full_dropped_r2 = where(pooled, full_prior_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_prior_r2 - term_3, full_r2 * (b2 / full_prior_r2)) + term_3
+        log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
+        + full_dropped_r2
     )
     gamma_factors_above = (
         gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
@@ -573,7 +659,10 @@ def _log_bf01_klca(
     sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
     sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
         + np.log(gamma_factors_above / gamma_factors_below)
         + 0.5 * np.log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
@@ -612,24 +701,31 @@ def _log_bf01_klca_steps(
         log_ratio(0.0, where(pooled, full_centre_r1, t1 * full_r1), null_rate / full_r1)
         + log_ratio(0.0, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
     )
-    term = where(pooled, null_centre_rate, 0.0)
+    null_dropped_rate = where(pooled, null_centre_rate, 0.0)
     null_occam = (
-        log_ratio(shape, null_centre_rate - term, null_rate * (weight / null_centre_rate))
-        + term
+        log_ratio(
+            shape, null_centre_rate - null_dropped_rate, null_rate * (weight / null_centre_rate)
+        )
+        + null_dropped_rate
     )
-    term_2 = where(pooled, full_centre_r1, 0.0)
+    full_dropped_r1 = where(pooled, full_centre_r1, 0.0)
     full_occam = (
-        log_ratio(a1, full_centre_r1 - term_2, full_r1 * (b1 / full_centre_r1)) + term_2
+        log_ratio(a1, full_centre_r1 - full_dropped_r1, full_r1 * (b1 / full_centre_r1))
+        + full_dropped_r1
     )
-    term_3 = where(pooled, full_centre_r2, 0.0)
+    full_dropped_r2 = where(pooled, full_centre_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_centre_r2 - term_3, full_r2 * (b2 / full_centre_r2)) + term_3
+        log_ratio(a2, full_centre_r2 - full_dropped_r2, full_r2 * (b2 / full_centre_r2))
+        + full_dropped_r2
     )
     gamma_factors_above = gamma_factor(shape) * gamma_factor(a1) * gamma_factor(a2)
     sizes_above = null_centre_rate * full_centre_r1 * full_centre_r2
     sizes_below = null_centre_rate * full_centre_r1 * full_centre_r2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
         + np.log(gamma_factors_above / gamma_factors_above)
         + 0.5 * np.log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)

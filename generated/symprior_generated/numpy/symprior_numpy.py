@@ -179,7 +179,7 @@ class _Broadcasting:
         out = np.empty((self.results, *shape))
         if not out.size:
             return out
-        columns = [
+        columns: list[Any] = [
             np.broadcast_to(array, shape)
             if array.size > 1 and any(array.strides)
             else np.float64(array.flat[0])
@@ -204,7 +204,7 @@ def _as_array(argument: Any) -> Any:
     if array.dtype.kind not in "biufO":
         raise TypeError(f"expected real numbers, not {array.dtype.name}")
     if isinstance(array, np.ma.MaskedArray):
-        array = array.astype(np.float64).filled(np.nan)
+        array = np.ma.filled(array.astype(np.float64), np.nan)
     return np.asarray(array)
 
 

@@ -262,9 +262,13 @@ def _log_bf01_uc(
     null_occam = (
         log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = a1 + 3.0
     full_prior_sum = full_prior_total + 6.0
@@ -274,9 +278,13 @@ def _log_bf01_uc(
     full_occam = (
         log_ratio(a1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(b1 - 0.5, full_prior_s, full_s * (full_prior_sum / full_prior_s))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     full_prior_p2 = a2 + 3.0
     full_prior_sum_2 = full_prior_total_2 + 6.0
@@ -286,9 +294,14 @@ def _log_bf01_uc(
     full_occam_2 = (
         log_ratio(a2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum_2 / full_prior_p2))
         + log_ratio(b2 - 0.5, full_prior_s_2, full_s_2 * (full_prior_sum_2 / full_prior_s_2))
-        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
-        / full_posterior_centre_2) - log_ratio(full_prior_total_2 - 0.5, full_prior_centre_2,
-        full_prior_sum_2 / full_prior_centre_2)
+        + log_ratio(
+            full_posterior_total_2 - 0.5, full_posterior_centre_2,
+            full_posterior_sum_2 / full_posterior_centre_2
+        )
+        - log_ratio(
+            full_prior_total_2 - 0.5, full_prior_centre_2,
+            full_prior_sum_2 / full_prior_centre_2
+        )
     )
     gamma_factors_above = (
         gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total)
@@ -311,9 +324,15 @@ def _log_bf01_uc(
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum_2
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + (np.log(gamma_factors_above / gamma_factors_below) + np.log(gamma_factors_above_2
-        / gamma_factors_below_2) + np.log(gamma_factors_above_3 / gamma_factors_below_3))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
+        + (
+            np.log(gamma_factors_above / gamma_factors_below)
+            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
+            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
+        )
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(x1 + full_count_s + x2 + full_count_s_2 == 0.0, 0.0, log_bayes_factor)
@@ -400,12 +419,33 @@ def _log_bf01_jc(
     full_count_s_2 = n2 - x2
     valid = (
         (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < a)
-        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b) & (a1 < 1e+70) & (b1 < 1e+70)
-        & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70)
-        & (b2 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70) & (x1 >= 0.0)
-        & (np.floor(x1) == x1) & (n1 >= 0.0) & (np.floor(n1) == n1) & (full_count_s >= 0.0)
-        & (x2 >= 0.0) & (np.floor(x2) == x2) & (n2 >= 0.0) & (np.floor(n2) == n2)
-        & (full_count_s_2 >= 0.0) & (x1 < 1e+70) & (x2 < 1e+70) & (n1 < 1e+70) & (n2 < 1e+70)
+        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b)
+        & (a1 < 1e+70)
+        & (b1 < 1e+70)
+        & (a2 < 1e+70)
+        & (b2 < 1e+70)
+        & (a1 > 1e-70)
+        & (b1 > 1e-70)
+        & (a2 > 1e-70)
+        & (b2 > 1e-70)
+        & (a > 1e-70)
+        & (a < 1e+70)
+        & (b > 1e-70)
+        & (b < 1e+70)
+        & (x1 >= 0.0)
+        & (np.floor(x1) == x1)
+        & (n1 >= 0.0)
+        & (np.floor(n1) == n1)
+        & (full_count_s >= 0.0)
+        & (x2 >= 0.0)
+        & (np.floor(x2) == x2)
+        & (n2 >= 0.0)
+        & (np.floor(n2) == n2)
+        & (full_count_s_2 >= 0.0)
+        & (x1 < 1e+70)
+        & (x2 < 1e+70)
+        & (n1 < 1e+70)
+        & (n2 < 1e+70)
     )
     full_size = x1 + full_count_s
     full_posterior_p1 = a1 + x1
@@ -450,9 +490,13 @@ def _log_bf01_jc(
     null_occam = (
         log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = a1 + 3.0
     full_prior_sum = full_prior_total + 6.0
@@ -462,9 +506,13 @@ def _log_bf01_jc(
     full_occam = (
         log_ratio(a1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(b1 - 0.5, full_prior_s, full_s * (full_prior_sum / full_prior_s))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre) - log_ratio(full_prior_total - 0.5, full_prior_centre,
-        full_prior_sum / full_prior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
+        - log_ratio(
+            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+        )
     )
     full_prior_p2 = a2 + 3.0
     full_prior_sum_2 = full_prior_total_2 + 6.0
@@ -474,9 +522,14 @@ def _log_bf01_jc(
     full_occam_2 = (
         log_ratio(a2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum_2 / full_prior_p2))
         + log_ratio(b2 - 0.5, full_prior_s_2, full_s_2 * (full_prior_sum_2 / full_prior_s_2))
-        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
-        / full_posterior_centre_2) - log_ratio(full_prior_total_2 - 0.5, full_prior_centre_2,
-        full_prior_sum_2 / full_prior_centre_2)
+        + log_ratio(
+            full_posterior_total_2 - 0.5, full_posterior_centre_2,
+            full_posterior_sum_2 / full_posterior_centre_2
+        )
+        - log_ratio(
+            full_prior_total_2 - 0.5, full_prior_centre_2,
+            full_prior_sum_2 / full_prior_centre_2
+        )
     )
     gamma_factors_above = (
         gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total)
@@ -499,9 +552,15 @@ def _log_bf01_jc(
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum_2
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + (np.log(gamma_factors_above / gamma_factors_below) + np.log(gamma_factors_above_2
-        / gamma_factors_below_2) + np.log(gamma_factors_above_3 / gamma_factors_below_3))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
+        + (
+            np.log(gamma_factors_above / gamma_factors_below)
+            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
+            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
+        )
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(x1 + full_count_s + x2 + full_count_s_2 == 0.0, 0.0, log_bayes_factor)
@@ -516,9 +575,19 @@ def _log_bf01_jc_steps(
     b = b1 + b2 - 0.5
     valid = (
         (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < a)
-        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b) & (a1 < 1e+70) & (b1 < 1e+70)
-        & (a2 < 1e+70) & (b2 < 1e+70) & (a1 > 1e-70) & (b1 > 1e-70) & (a2 > 1e-70)
-        & (b2 > 1e-70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70) & (b < 1e+70)
+        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b)
+        & (a1 < 1e+70)
+        & (b1 < 1e+70)
+        & (a2 < 1e+70)
+        & (b2 < 1e+70)
+        & (a1 > 1e-70)
+        & (b1 > 1e-70)
+        & (a2 > 1e-70)
+        & (b2 > 1e-70)
+        & (a > 1e-70)
+        & (a < 1e+70)
+        & (b > 1e-70)
+        & (b < 1e+70)
     )
     step = np.log(a + position)
     step_2 = np.log(b + position)
@@ -553,10 +622,16 @@ def _hyperparameters_jc(a1: Real, b1: Real, a2: Real, b2: Real) -> tuple[Real, .
     a = a1 + a2 - 0.5
     b = b1 + b2 - 0.5
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0)
+        (a1 > 0.0)
+        & (b1 > 0.0)
+        & (a2 > 0.0)
+        & (b2 > 0.0)
         & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < a)
-        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b) & (a1 < np.inf)
-        & (b1 < np.inf) & (a2 < np.inf) & (b2 < np.inf)
+        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b)
+        & (a1 < np.inf)
+        & (b1 < np.inf)
+        & (a2 < np.inf)
+        & (b2 < np.inf)
     )
     return (where(valid, a, np.nan), where(valid, b, np.nan))
 
@@ -568,10 +643,17 @@ def _log_prior_jc(p: Real, a1: Real, b1: Real, a2: Real, b2: Real) -> Real:
     a = a1 + a2 - 0.5
     b = b1 + b2 - 0.5
     valid = (
-        (a1 > 0.0) & (b1 > 0.0) & (a2 > 0.0) & (b2 > 0.0)
+        (a1 > 0.0)
+        & (b1 > 0.0)
+        & (a2 > 0.0)
+        & (b2 > 0.0)
         & (8.881784197001252e-16 * (abs(a1) + abs(a2) + 0.5) < a)
-        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b) & (abs(p) < np.inf)
-        & (a1 < np.inf) & (b1 < np.inf) & (a2 < np.inf) & (b2 < np.inf)
+        & (8.881784197001252e-16 * (abs(b1) + abs(b2) + 0.5) < b)
+        & (abs(p) < np.inf)
+        & (a1 < np.inf)
+        & (b1 < np.inf)
+        & (a2 < np.inf)
+        & (b2 < np.inf)
     )
     outside = (p < 0.0) | (1.0 - p < 0.0)
     log_density = (
@@ -654,9 +736,13 @@ def _log_bf01_klca(
     null_occam = (
         log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
         + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(null_posterior_total - 0.5, null_posterior_centre, null_posterior_sum
-        / null_posterior_centre) - log_ratio(null_prior_total - 0.5, null_prior_centre,
-        null_prior_sum / null_prior_centre)
+        + log_ratio(
+            null_posterior_total - 0.5, null_posterior_centre,
+            null_posterior_sum / null_posterior_centre
+        )
+        - log_ratio(
+            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+        )
     )
     full_prior_p1 = a1 + 3.0
     full_prior_sum = base + 6.0
@@ -666,8 +752,10 @@ def _log_bf01_klca(
     full_occam = (
         log_ratio(a1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
         + log_ratio(b1 - 0.5, full_prior_s, full_s * (full_prior_sum / full_prior_s))
-        + log_ratio(full_posterior_total - 0.5, full_posterior_centre, full_posterior_sum
-        / full_posterior_centre)
+        + log_ratio(
+            full_posterior_total - 0.5, full_posterior_centre,
+            full_posterior_sum / full_posterior_centre
+        )
         - log_ratio(base - 0.5, full_prior_centre, full_prior_sum / full_prior_centre)
     )
     full_prior_p2 = a2 + 3.0
@@ -678,8 +766,10 @@ def _log_bf01_klca(
     full_occam_2 = (
         log_ratio(a2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum_2 / full_prior_p2))
         + log_ratio(b2 - 0.5, full_prior_s_2, full_s_2 * (full_prior_sum_2 / full_prior_s_2))
-        + log_ratio(full_posterior_total_2 - 0.5, full_posterior_centre_2, full_posterior_sum_2
-        / full_posterior_centre_2)
+        + log_ratio(
+            full_posterior_total_2 - 0.5, full_posterior_centre_2,
+            full_posterior_sum_2 / full_posterior_centre_2
+        )
         - log_ratio(base_2 - 0.5, full_prior_centre_2, full_prior_sum_2 / full_prior_centre_2)
     )
     gamma_factors_above = (
@@ -703,9 +793,15 @@ def _log_bf01_klca(
     sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum_2
     sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum_2
     log_bayes_factor = (
-        log_likelihood_ratio + null_occam - full_occam - full_occam_2
-        + (np.log(gamma_factors_above / gamma_factors_below) + np.log(gamma_factors_above_2
-        / gamma_factors_below_2) + np.log(gamma_factors_above_3 / gamma_factors_below_3))
+        log_likelihood_ratio
+        + null_occam
+        - full_occam
+        - full_occam_2
+        + (
+            np.log(gamma_factors_above / gamma_factors_below)
+            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
+            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
+        )
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(x1 + full_count_s + x2 + full_count_s_2 == 0.0, 0.0, log_bayes_factor)

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from symprior.codegen import ir, names, printer
 from symprior.codegen.ir import Function, Node
+from symprior.codegen.layout import fill, indented, joined, listed
 from symprior.codegen.output import MARK
-from symprior.codegen.printer import Syntax, indented, listed
+from symprior.codegen.printer import Syntax
 from symprior.codegen.program import Entry, Program
 from symprior.codegen.tables import Tables
 from symprior.codegen.targets import template
@@ -49,7 +50,7 @@ SYNTAX = Syntax(
     lambda name: name in _RESERVED or is_macro(name) or bool(_OWN.fullmatch(name)),
     infinity="INFINITY",
     nan="NAN",
-    assignment="{name} = {value};",
+    end=";",
     declarations=("double ", "int "),
     recipe_name="symprior_{}",
 )
@@ -68,7 +69,9 @@ def render(program: Program) -> dict[str, str]:
         function, single = entry.function, entry.shape == "number"
         head = printer.heading(function, SYNTAX)
         scalar, array = _signatures(f"{stem}_{function.name}", head, single)
-        size = [f"Writes {len(function.results)} values to `out`, a matrix row by row."]
+        size = [
+            f"`out` has {len(function.results)} values{', row by row' * (entry.shape == 'matrix')}."
+        ]
         declarations.append(
             [
                 *_comment((*head.summary, *([] if single else ["", *size]))),
@@ -94,8 +97,8 @@ def render(program: Program) -> dict[str, str]:
         "block": str(max(8, min(1024, 8192 // max(widest, 1) // 8 * 8))),
     }
     return {
-        f"{stem}.c": template("source.c", body=printer.joined(blocks), **fields),
-        f"{stem}.h": template("header.h", body=printer.joined(declarations), **fields),
+        f"{stem}.c": template("source.c", body=joined(blocks), **fields),
+        f"{stem}.h": template("header.h", body=joined(declarations), **fields),
     }
 
 
@@ -113,7 +116,7 @@ def _inline(function: Function, single: bool = True, number: str = "double") -> 
     body = printer.listing(function, replace(SYNTAX, declarations=(f"{number} ", "int ")))
     parameters = [f"{number} {name}" for name in body.arguments]
     if single:
-        ending = printer.fill("return {value};", body.results[0], SYNTAX)
+        ending = fill("return ", body.results[0], ";")
     else:
         parameters.append(f"{number} *out")
         ending = [f"out[{k}] = {result};" for k, result in enumerate(body.results)]
@@ -220,9 +223,9 @@ def _table_functions(function: Function, tables: Tables) -> list[list[str]]:
         *listed("const uint64_t counts[] = {", counts, "};"),
         f"uint64_t indices[{len(index)}];",
         *listed(f"{indices.name}(", [*count, "indices"], ");"),
-        *printer.fill("uint64_t bits = {value};", " | ".join(count + index), SYNTAX),
+        *fill("uint64_t bits = ", " | ".join(count + index), ";"),
         "if (bits >= tables.length) return 0;",
-        *printer.fill("uint64_t sum = {value};", " + ".join(entries), SYNTAX),
+        *fill("uint64_t sum = ", " + ".join(entries), ";"),
         "out[row] = tables.offset + tables.unit * (double)(int64_t)sum;",
     ]
     steps_parameters = ["double position", "const symprior_column *columns", "double *out"]

@@ -6,7 +6,7 @@ leaves the loop.
 
 from symprior.codegen import printer
 from symprior.codegen.ir import Function
-from symprior.codegen.printer import indented, listed
+from symprior.codegen.layout import indented, listed
 from symprior.codegen.program import Entry, Program
 from symprior.codegen.targets import python
 
@@ -16,6 +16,7 @@ SYNTAX = python.syntax(
     {
         **{name: f"{name}({{}})" for name in ("exponent", "mantissa", "rounded")},
         "gamma": "math.gamma({})",
+        "floor": "floor({})",
     },
 )
 

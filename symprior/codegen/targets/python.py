@@ -6,10 +6,11 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from symprior.codegen import names, printer, recipes
+from symprior.codegen import layout, names, printer, recipes
 from symprior.codegen.ir import Function
+from symprior.codegen.layout import fill, indented, listed
 from symprior.codegen.output import MARK
-from symprior.codegen.printer import Syntax, indented, listed
+from symprior.codegen.printer import Syntax
 from symprior.codegen.program import Entry, Program
 from symprior.codegen.targets import template
 
@@ -17,7 +18,7 @@ HEADER = f"# {MARK}\n# fmt: off\n# isort: skip_file\n"
 _FROM_SUPPORT = {
     *("Block", "Whole"),
     *("Kernel", "Real", "Result", "Tables", "as_matrix", "at", "inline", "add_entries", "store"),
-    *("where", "whole", "within", "exponent", "mantissa", "rounded"),
+    *("where", "whole", "within", "exponent", "floor", "mantissa", "rounded"),
 }
 _RESERVED = {*keyword.kwlist, *_FROM_SUPPORT, "abs", "len", "range", "out", "row", "tables"}
 _RESERVED |= {
@@ -63,10 +64,8 @@ def define(
     body = printer.listing(function, syntax)
     returns = number if single else f"tuple[{number}, ...]"
     parameters = [f"{name}: {number}" for name in body.arguments]
-    if single:
-        ending = printer.fill("return {value}", body.results[0], syntax)
-    else:
-        ending = as_tuple("return ", list(body.results))
+    results = list(body.results)
+    ending = fill("return ", results[0]) if single else as_tuple("return ", results)
     return [
         *filter(None, [decorator]),
         *listed(f"def {function.name}(", parameters, f") -> {returns}:"),
@@ -110,7 +109,7 @@ def public(entry: Entry, syntax: Syntax, call: str, result: str) -> list[str]:
 
 
 def joined(blocks: list[list[str]]) -> str:
-    return printer.joined(blocks, blank_lines=2)
+    return layout.joined(blocks, blank_lines=2)
 
 
 def render_with_support(

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from symprior.codegen import names, printer
 from symprior.codegen.ir import Function
+from symprior.codegen.layout import fill, indented, joined, listed
 from symprior.codegen.output import MARK
-from symprior.codegen.printer import Syntax, indented, listed
+from symprior.codegen.printer import Syntax
 from symprior.codegen.program import Entry, Program
 from symprior.codegen.targets import template
 
@@ -31,7 +32,7 @@ SYNTAX = Syntax(
     frozenset(_RESERVED.split()).__contains__,
     infinity="Inf",
     nan="NaN",
-    assignment="{name} <- {value}",
+    assign="<-",
     recipe_name=".symprior_{}",
     indent="  ",
 )
@@ -44,7 +45,7 @@ def render(program: Program) -> dict[str, str]:
         "source.R",
         mark=MARK,
         summary="\n".join(indented(printer.prose(program.summary, SYNTAX), "# ")),
-        body=printer.joined(blocks),
+        body=joined(blocks),
     )
     return {f"{names.module_name(program.name, ascii_only=False)}.R": source}
 
@@ -61,9 +62,7 @@ def _define(name: str, body: printer.Listing, lines: Sequence[str]) -> list[str]
 def _helper(function: Function) -> list[str]:
     body = printer.listing(function, SYNTAX)
     name = SYNTAX.recipe_name.format(function.name)
-    return _define(
-        name, body, [*body.statements, *printer.fill("{value}", body.results[0], SYNTAX)]
-    )
+    return _define(name, body, [*body.statements, *fill("", body.results[0], "", "  ")])
 
 
 def _public(entry: Entry) -> list[str]:

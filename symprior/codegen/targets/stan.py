@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from symprior.codegen import names, printer
 from symprior.codegen.ir import Function
+from symprior.codegen.layout import fill, indented, joined, listed
 from symprior.codegen.output import MARK
-from symprior.codegen.printer import Syntax, indented, listed
+from symprior.codegen.printer import Syntax
 from symprior.codegen.program import Entry, Program
 from symprior.codegen.targets import c
 
@@ -47,7 +48,7 @@ def render(program: Program) -> dict[str, str]:
         lambda x: x in _RESERVED or x in own or c.is_macro(x) or bool(_SUFFIX.fullmatch(x)),
         infinity="positive_infinity()",
         nan="not_a_number()",
-        assignment="{name} = {value};",
+        end=";",
         declarations=("real ", "int "),
         connectives=("&&", "||"),
         # A prefix lets one program include several models. Some endings have a meaning to Stan.
@@ -63,7 +64,7 @@ def render(program: Program) -> dict[str, str]:
         blocks.append(_define(stem, entry, syntax))
         if entry.variates:
             blocks.append(_density(stem, entry.function, entry.variates, syntax))
-    return {f"{stem}.stanfunctions": printer.joined(blocks) + "\n"}
+    return {f"{stem}.stanfunctions": joined(blocks) + "\n"}
 
 
 def _block(summary: Sequence[str], head: str, parameters: list[str], body: list[str]) -> list[str]:
@@ -77,7 +78,7 @@ def _define(stem: str, entry: Entry, syntax: Syntax) -> list[str]:
     body = printer.listing(function, syntax, masked=False)
     kind, nan = "real", syntax.nan
     if entry.shape == "number":
-        ending = printer.fill("return {value};", body.results[0], syntax)
+        ending = fill("return ", body.results[0], ";", "  ")
     elif entry.shape == "vector":
         kind, nan = "vector", f"rep_vector({nan}, {size})"
         ending = listed("return [", body.results, "]';", "  ") if size else [f"return {nan};"]
