@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 import sympy as sp
@@ -102,7 +103,7 @@ class Density:
         mass, facts = self._finite("the density"), read.region(events).facts
         _require_solid(facts, self.variables)
         inside = replace(self, pieces=tuple(Piece(f, r.where(*facts)) for f, r in self.pieces))
-        return _shown(_ratio(inside._integral().value, mass, self._constants))
+        return _shown(_timed(partial(_ratio, inside._integral().value, mass, self._constants)))
 
     def transformed(self, *definitions: object) -> "Density":
         """Return the density of new variables, one for each old, each given as in "u = h2^2"."""
@@ -284,7 +285,7 @@ def _statement(text: str) -> tuple[sp.Expr, list[Fact], tuple[sp.Expr, ...]]:
             facts.append(Statement(value, _RELATIONS.get(condition.test, ">=")))
         elif not condition.holds(value):
             raise InputError(f"{text}: {condition.reason}")
-    formula = exponential(substitute(family.log_density(left, arguments), last))
+    formula = _timed(lambda: exponential(substitute(family.log_density(left, arguments), last)))
     return formula, facts, left[: len(left) - len(last)]
 
 
@@ -303,7 +304,9 @@ def _ratio(top: sp.Expr, bottom: sp.Expr, region: Region) -> sp.Expr:
 
 def _timed(work: Callable[[], T]) -> T:
     if (result := within(limits.CHECK_SECONDS, lambda: [work()])) is None:
-        raise UnsupportedError(f"the density is too hard to work with in {limits.CHECK_SECONDS} s")
+        raise UnsupportedError(
+            f"the density has a power past 20,000, or takes over {limits.CHECK_SECONDS} s"
+        )
     return result[0]
 
 

@@ -7,7 +7,7 @@ import sympy as sp
 
 from symprior.inference.ranges import Span, surely
 from symprior.verify.facts import Region, ordered
-from symprior.verify.functions import Gamma, LogGamma, substitute
+from symprior.verify.functions import Gamma, LogGamma, exp_of, raised, substitute
 from symprior.verify.normal import Algebra, Split
 
 _MARK = sp.Dummy("mark")
@@ -46,9 +46,9 @@ def exponential(exponent: sp.Expr) -> sp.Expr:
             _MARK, sp.log
         ):
             base = Gamma(*call.args) if isinstance(call, LogGamma) else call.args[0]
-            product *= substitute(_MARK**power, {_MARK: base})
+            product *= raised(base, power)
             exponent = exponent.xreplace({call: sp.S.Zero})
-    return product * sp.exp(min(exponent, sp.factor(exponent), key=sp.count_ops))
+    return product * exp_of(min(exponent, sp.factor(exponent), key=sp.count_ops))
 
 
 def log_slope(expression: sp.Expr, x: sp.Symbol) -> sp.Expr:
@@ -100,7 +100,7 @@ def _kernels(slope: sp.Expr, span: Span) -> Iterator[tuple[sp.Expr, sp.Expr]]:
             sp.sqrt(sp.pi) * (top - bottom) / (2 * root),
         )
     if not slope.has(x) and surely(slope, "!=", outside):
-        top, bottom = (0 if e.is_infinite else sp.exp(slope * e) for e in (high, low))
+        top, bottom = (0 if e.is_infinite else exp_of(slope * e) for e in (high, low))
         yield sp.exp(slope * x), (top - bottom) / slope
     yield from _powers(slope, span)
     if low.is_infinite and high.is_infinite:
@@ -112,7 +112,7 @@ def _kernels(slope: sp.Expr, span: Span) -> Iterator[tuple[sp.Expr, sp.Expr]]:
         if not sp.Tuple(a, b).has(sp.zoo, sp.nan):
             yield (
                 (x - low) ** (a - 1) * (high - x) ** (b - 1),
-                _beta(a, b) * (high - low) ** (a + b - 1),
+                _beta(a, b) * raised(high - low, a + b - 1),
             )
 
 
@@ -136,7 +136,7 @@ def _powers(slope: sp.Expr, span: Span) -> Iterator[tuple[sp.Expr, sp.Expr]]:
                 if power == 0:
                     yield 1 / (side * base), side * sp.log(ends[0] / ends[1])
                 elif surely(power, "!=", outside):
-                    top, bottom = (0 if e == 0 or e.has(sp.oo) else e**power for e in ends)
+                    top, bottom = (0 if e == 0 or e.has(sp.oo) else raised(e, power) for e in ends)
                     yield (side * base) ** (power - 1), side * (top - bottom) / power
 
 
@@ -147,7 +147,10 @@ def _student(slope: sp.Expr, x: sp.Symbol) -> Iterator[tuple[sp.Expr, sp.Expr]]:
         centre, width = -b / (2 * a), sp.factor(c / a - (b / (2 * a)) ** 2)
         base = (x - centre) ** 2 + width
         if not (power := sp.cancel(-slope * base / base.diff(x))).has(x):
-            yield base**-power, _beta(sp.S.Half, power - sp.S.Half) * width ** (sp.S.Half - power)
+            yield (
+                base**-power,
+                _beta(sp.S.Half, power - sp.S.Half) * raised(width, sp.S.Half - power),
+            )
 
 
 def _on_half_line(
@@ -164,7 +167,7 @@ def _on_half_line(
             b = sp.factor(-coefficient / k)
             yield (
                 distance ** (a - 1) * sp.exp(-b * distance**k),
-                Gamma(a / k) / (abs(k) * b ** (a / k)),
+                Gamma(a / k) / (abs(k) * raised(b, a / k)),
             )
         return
     below = sp.Poly(sp.denom(elasticity), t)
@@ -172,5 +175,5 @@ def _on_half_line(
         k, b = below.degree(), below.LC() / below.TC()
         a = sp.expand(substitute(elasticity, {t: sp.S.Zero}) + 1)
         if not (c := sp.cancel((a - 1 - elasticity) * (1 + b * t**k) / (b * k * t**k))).has(t):
-            area = _beta(a / k, sp.expand(c - a / k)) / (k * b ** (a / k))
+            area = _beta(a / k, sp.expand(c - a / k)) / (k * raised(b, a / k))
             yield distance ** (a - 1) * (1 + b * distance**k) ** -c, area

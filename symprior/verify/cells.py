@@ -18,6 +18,7 @@ from symprior.exact import Rational
 from symprior.verify.deadline import TooLarge
 from symprior.verify.facts import ordered, symbolic
 
+_DEGREE = 1_000
 _POLYNOMIALS = 40
 _PROJECTED_TERMS = 12_000
 
@@ -103,6 +104,8 @@ def points_where_positive(expressions: Sequence[sp.Expr]) -> Iterator[dict[sp.Sy
 
 @lru_cache(maxsize=4096)
 def _factors(polynomial: sp.Poly) -> list[sp.Poly]:
+    if polynomial.total_degree() > _DEGREE:
+        raise TooLarge
     if polynomial.total_degree() < 2:
         return [] if polynomial.is_ground else [polynomial.monic()]
     return [factor.monic() for factor, _ in polynomial.factor_list()[1]]

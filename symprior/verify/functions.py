@@ -8,6 +8,7 @@ from symprior.verify.deadline import TooLarge
 from symprior.verify.facts import Fact, Statement, ordered
 
 _EXPONENT = 20_000
+_NUMBER_BITS = 400_000
 
 
 # SymPy's own gamma functions evaluate on construction, and gamma(10**9) never returns.
@@ -75,13 +76,38 @@ def substitute(expression: sp.Expr, values: Mapping[sp.Expr, sp.Expr]) -> sp.Exp
     arguments = tuple(substitute(argument, values) for argument in expression.args)
     if function is expression.func and arguments == expression.args:
         return expression
-    if function is sp.Pow or (function is sp.exp and arguments[0].has(sp.log)):
-        numbers = arguments[-1].atoms(sp.Rational)
-        if any(abs(number) > _EXPONENT for number in numbers):
-            raise TooLarge
+    if function is sp.Pow:
+        return raised(arguments[0], arguments[1])
+    if function is sp.exp:
+        return exp_of(arguments[0])
     if function is sp.Abs:  # SymPy would split a plain symbol into real and imaginary parts.
         return sp.Abs(*arguments, evaluate=bool(arguments[0].is_Rational))
     return function(*arguments)
+
+
+def raised(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    """Return the power, unless SymPy might work out an enormous number, which nothing can stop."""
+    _require_modest(base, sp.S(exponent))
+    return base**exponent
+
+
+def exp_of(exponent: sp.Expr) -> sp.Expr:
+    """Return the exponential, likewise: SymPy turns exp(k log x) into a power."""
+    for term in sp.Add.make_args(exponent):
+        for call in term.atoms(sp.log):
+            _require_modest(call.args[0], term.xreplace({call: sp.S.One}))
+    return sp.exp(exponent)
+
+
+def _require_modest(base: sp.Expr, exponent: sp.Expr) -> None:
+    numbers = exponent.atoms(sp.Rational)
+    size = max(map(abs, numbers), default=1)
+    # A root of order q is taken by raising the base's factors to powers of up to q.
+    order = max((number.q for number in numbers), default=1)
+    coefficients = base.atoms(sp.Rational) - {sp.S.One, sp.S.NegativeOne}
+    bits = max((max(abs(n.p), n.q).bit_length() for n in coefficients), default=0)
+    if size > _EXPONENT or bits * max(size, order) > _NUMBER_BITS:
+        raise TooLarge
 
 
 def is_undefined(expression: sp.Expr) -> bool:

@@ -5,7 +5,7 @@ from functools import reduce
 
 import sympy as sp
 
-from symprior.verify.functions import GAMMAS, Binomial, Gamma, PolyGamma, substitute
+from symprior.verify.functions import GAMMAS, Binomial, Gamma, PolyGamma, raised, substitute
 
 STEPS = 200
 _MULTIPLE = 12
@@ -48,7 +48,7 @@ def expand(call: sp.Expr, calls: set[sp.Expr]) -> sp.Expr | None:
         return _reflected(x) if mirrored and isinstance(call, Gamma) else None
     arguments = [sp.expand((x + k) / times) for k in range(times)]
     if isinstance(call, Gamma):
-        scale = (2 * sp.pi) ** ((1 - times) / 2) * times ** (x - sp.S.Half)
+        scale = (2 * sp.pi) ** ((1 - times) / 2) * raised(times, x - sp.S.Half)
         return scale * sp.Mul(*map(Gamma, arguments))
     order = call.args[0]
     mean = sp.Add(*(PolyGamma(order, y) for y in arguments)) / times ** (order + 1)

@@ -25,7 +25,16 @@ from symprior.verify.facts import (
     ordered,
     symbolic,
 )
-from symprior.verify.functions import GAMMAS, Binomial, Gamma, LogGamma, is_undefined, substitute
+from symprior.verify.functions import (
+    GAMMAS,
+    Binomial,
+    Gamma,
+    LogGamma,
+    exp_of,
+    is_undefined,
+    raised,
+    substitute,
+)
 from symprior.verify.polynomial import contradictory
 from symprior.verify.systems import factorise
 
@@ -87,7 +96,7 @@ class Algebra:
             base, exponent = piece.as_base_exp()
             for part, power in zip(base.as_numer_denom(), (exponent, -exponent), strict=True):
                 number, factors = factorise(self._reduce(part))
-                constant *= number**power
+                constant *= raised(number, power)
                 for factor, multiplicity in factors:
                     key = factor.as_expr()
                     powers[key] = powers.get(key, 0) + multiplicity * int(power)
@@ -259,7 +268,7 @@ class Algebra:
 
     def _power(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         if exponent.is_Integer and abs(exponent) <= _POWER:
-            return base**exponent
+            return raised(base, exponent)
         if exponent.is_Rational and 1 < exponent.q <= _ORDER and abs(exponent) <= _POWER:
             return sp.Mul(*(self._root(f, k * exponent) for f, k in self._magnitudes(base)))
         if self.implies(base, "="):
@@ -290,7 +299,7 @@ class Algebra:
 
     def _root(self, radicand: sp.Expr, exponent: sp.Rational) -> sp.Expr:
         if exponent.is_Integer or radicand == 0:
-            return radicand**exponent if radicand != 0 else radicand
+            return raised(radicand, exponent) if radicand != 0 else radicand
         if radicand not in self._roots:
             meaning = self.restore(radicand) ** sp.Rational(1, exponent.q)
             positive = self.implies(radicand, ">")
@@ -313,7 +322,7 @@ class Algebra:
             return sp.Mul(*(self._root(b, w) for b, w in zip(bases, weights, strict=True) if w))
         if term.could_extract_minus_sign() and not (-term).could_extract_minus_sign():
             return 1 / self._exp_of_term(-term)
-        generator = self._generator(sp.exp(self.restore(term), evaluate=False), ">")
+        generator = self._generator(exp_of(self.restore(term)), ">")
         self._logs[generator] = term
         self._exponentials.append((term, generator))
         return generator

@@ -31,6 +31,7 @@ from symprior.verify.functions import (
     domain,
     is_algebraic,
     is_undefined,
+    raised,
     smooth_domain,
     substitute,
 )
@@ -257,7 +258,7 @@ def _by_logarithms(goal: Goal, algebra: Algebra, form: sp.Expr) -> Iterator[Redu
 
 def _gathered(algebra: Algebra, form: sp.Expr) -> Iterator[sp.Expr]:
     """Yield the form with proportional logarithms joined, as its author may have had them."""
-    with suppress(sp.PolynomialError):
+    with suppress(sp.PolynomialError, TooLarge):
         logs = [g for g in algebra.logarithm_of if form.has(g)]
         if logs and (linear := sp.Poly(form, *logs)).total_degree() == 1:
             groups: dict[sp.Expr, sp.Expr] = {}
@@ -265,7 +266,7 @@ def _gathered(algebra: Algebra, form: sp.Expr) -> Iterator[sp.Expr]:
                 weight, shape = sp.factor(linear.coeff_monomial(g)).as_content_primitive()
                 if shape.could_extract_minus_sign():
                     weight, shape = -weight, -shape
-                groups[shape] = groups.get(shape, 1) * algebra.logarithm_of[g] ** weight
+                groups[shape] = groups.get(shape, 1) * raised(algebra.logarithm_of[g], weight)
             joined = (shape * sp.log(argument) for shape, argument in groups.items() if shape)
             yield algebra.restore(sp.Add(linear.coeff_monomial(1), *joined))
 

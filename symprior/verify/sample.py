@@ -17,7 +17,7 @@ from symprior.verify.cells import real_roots, simplest_between
 from symprior.verify.deadline import TooLarge
 from symprior.verify.enclose import NoValue, Value, enclose, ends, signs
 from symprior.verify.facts import SIGNS, Fact, Region, Statement, ordered
-from symprior.verify.functions import is_undefined, substitute
+from symprior.verify.functions import exp_of, is_undefined, raised, substitute
 
 Point: TypeAlias = dict[sp.Symbol, Rational]
 
@@ -56,7 +56,9 @@ def zeros(expression: sp.Expr, x: sp.Symbol, approximate: bool = False) -> tuple
         top = sp.Poly(sp.together(expression).as_numer_denom()[0], x)
         factors = top.factor_list()[1] if top.degree() > 1 and top.domain != sp.EX else [(top, 1)]
         return tuple(z for factor, _ in factors for z in _roots(factor, approximate))
-    return tuple(z for z in _zeros_through(expression, x, approximate) if not is_undefined(z))
+    with suppress(TooLarge):
+        return tuple(z for z in _zeros_through(expression, x, approximate) if not is_undefined(z))
+    return ()
 
 
 def _zeros_through(expression: sp.Expr, x: sp.Symbol, approximate: bool) -> list[sp.Expr]:
@@ -65,15 +67,15 @@ def _zeros_through(expression: sp.Expr, x: sp.Symbol, approximate: bool) -> list
     parts = [p for p in expression.atoms(sp.Function, sp.Pow) if not p.is_rational_function(x)]
     logs = expression.as_independent(x, as_Add=True)[1].as_coefficients_dict()
     if len(logs) > 1 and all(isinstance(t, sp.log) and abs(c) <= 4 for t, c in logs.items()):
-        joined = sp.Mul(*(term.args[0] ** c for term, c in logs.items()))
-        return list(zeros(joined - sp.exp(-expression.as_independent(x)[0]), x, approximate))
+        joined = sp.Mul(*(raised(term.args[0], c) for term, c in logs.items()))
+        return list(zeros(joined - exp_of(-expression.as_independent(x)[0]), x, approximate))
     for part in ordered(part for part in parts if part.has(x)):
         outer = substitute(expression, {part: unknown})
         if part.is_Pow and part.base == x and part.exp.is_Rational:
             root = sp.Symbol(unknown.name, positive=True)
-            outer = substitute(expression, {x: root**part.exp.q}).xreplace({root: unknown})
+            outer = substitute(expression, {x: raised(root, part.exp.q)}).xreplace({root: unknown})
             if outer.is_rational_function(unknown):
-                return [z**part.exp.q for z in zeros(outer, unknown, approximate)]
+                return [raised(z, part.exp.q) for z in zeros(outer, unknown, approximate)]
         elif not outer.has(x) and outer != unknown:
             undone = [e for z in zeros(outer, unknown, approximate) for e in _undo(part, z)]
             return [z for e in undone if not is_undefined(e) for z in zeros(e, x, approximate)]
@@ -106,13 +108,13 @@ def _undo(part: sp.Expr, value: sp.Expr) -> list[sp.Expr]:
     """Return expressions that vanish where `part` equals `value`."""
     inner = part.args[0]
     if isinstance(part, sp.log):
-        return [inner - sp.exp(value, evaluate=False)]
+        return [inner - exp_of(value)]
     if isinstance(part, sp.exp):
         return [inner - sp.log(value)]
     if isinstance(part, sp.Abs):
         return [inner - value, inner + value]
     if part.is_Pow and part.exp.is_Rational:
-        return [inner - value ** (1 / part.exp)]
+        return [inner - raised(value, 1 / part.exp)]
     if part.is_Pow:
         return [part.exp * sp.log(inner) - sp.log(value)]
     return [inner]
