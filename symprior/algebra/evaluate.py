@@ -178,6 +178,11 @@ def multiprecision(mp: Context) -> Arithmetic:
     )
 
 
+def constant_value(expression: sp.Expr) -> Real:
+    """Evaluate an expression without symbols; NaN if it is not real. Unlike `evalf`, this ends."""
+    return record((), [expression]).over(multiprecision(context(800)))(())[0]
+
+
 def intervals(iv: Context) -> Arithmetic:
     """Arithmetic in `iv`, whose results enclose the true values."""
     slack = 1 + iv.mpf([-1, 1]) * iv.ldexp(1, 4 - iv.prec)
@@ -191,9 +196,14 @@ def intervals(iv: Context) -> Arithmetic:
             raise OverflowError
         return iv.exp(x) * slack
 
+    def positive(x: Real) -> Real:
+        if not x.a > 0:
+            raise ValueError("outside the domain")
+        return x
+
     def digamma(x: Real, _: Real) -> Real:
         mp = context(iv.prec + 64)
-        ends = iv.mpf([mp.digamma(mp.make_mpf(end)) for end in x._mpi_])
+        ends = iv.mpf([mp.digamma(mp.make_mpf(end)) for end in positive(x)._mpi_])
         return ends * slack + (slack - 1)
 
     return Arithmetic(
@@ -201,9 +211,9 @@ def intervals(iv: Context) -> Arithmetic:
         {
             "Pow": lambda x, y: iv.sqrt(x) if y == 0.5 else exp(y * iv.ln(x)),
             "exp": exp,
-            "log": widened(iv.ln),
-            "gamma": lambda x, _: exp(iv.loggamma(x) * slack),
-            "loggamma": widened(iv.loggamma),
+            "log": widened(lambda x: iv.ln(positive(x))),
+            "gamma": lambda x, _: exp(iv.loggamma(positive(x)) * slack),
+            "loggamma": widened(lambda x: iv.loggamma(positive(x))),
             "polygamma": digamma,
             "pi": lambda *_: +iv.pi,
             "Max": lambda x, y: (x + y + abs(x - y)) / 2,

@@ -1,7 +1,6 @@
 """Putting expressions into useful forms, in bounded time."""
 
-from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, count
 
@@ -68,35 +67,6 @@ def written_out(
     return expression.xreplace(values)
 
 
-def powers_of(logarithm: sp.Expr) -> dict[sp.Expr, sp.Expr]:
-    """Return the bases and exponents of exp(logarithm), whose logs are of positive products."""
-    powers: dict[sp.Expr, sp.Expr] = {}
-    for term in sp.Add.make_args(logarithm):
-        logs = [f for f in sp.Mul.make_args(term) if isinstance(f, sp.log | sp.loggamma)]
-        if len(logs) != 1:
-            powers[sp.E] = powers.get(sp.E, 0) + term
-            continue
-        (argument,), power = logs[0].args, term / logs[0]
-        if isinstance(logs[0], sp.loggamma):
-            argument = sp.gamma(argument, evaluate=bool(argument.is_Integer and argument < 20))
-        signed = argument.could_extract_minus_sign() and argument.is_Mul
-        for base, own in {argument: 1}.items() if signed else argument.as_powers_dict().items():
-            for factor in base.primitive() if base.is_Add else (base,):
-                powers[factor] = powers.get(factor, 0) + power * own
-    return powers
-
-
-def exponential(logarithm: sp.Expr) -> sp.Expr:
-    """Return exp(logarithm) as a product of powers."""
-    return sp.Mul(*(base**power for base, power in powers_of(logarithm).items()))
-
-
-def varying(product: sp.Expr, variables: Iterable[sp.Symbol]) -> sp.Expr:
-    """Drop the factors that are constant in `variables`."""
-    own = set(variables)
-    return sp.Mul(*(f for f in sp.Mul.make_args(product) if f.free_symbols & own))
-
-
 class Names:
     """Collects named intermediates, whose names clash neither with the user's nor each other."""
 
@@ -127,74 +97,3 @@ class Names:
 def derivatives(expression: sp.Expr, variables: Iterable[sp.Symbol]) -> list[sp.Expr]:
     present = expression.free_symbols
     return [expression.diff(x) if x in present else sp.S.Zero for x in variables]
-
-
-@dataclass(frozen=True)
-class Monomial:
-    """constant * prod(base[index] ** power), over some list of bases."""
-
-    constant: sp.Expr
-    powers: tuple[tuple[int, sp.Expr], ...] = ()
-
-    def __mul__(self, other: "Monomial") -> "Monomial":
-        powers = dict(self.powers)
-        for index, power in other.powers:
-            powers[index] = powers.get(index, 0) + power
-        kept = sorted((index, power) for index, power in powers.items() if power != 0)
-        return Monomial(self.constant * other.constant, tuple(kept))
-
-    def __pow__(self, exponent: sp.Expr) -> "Monomial":
-        powers = tuple((index, power * exponent) for index, power in self.powers)
-        return Monomial(self.constant**exponent, powers)
-
-
-class Basis:
-    """Positive expressions in `variables`, as products of whose powers others can be written.
-
-    `dependent` eliminates the variables that others fix, such as the last cell of a simplex.
-    """
-
-    def __init__(
-        self,
-        bases: Mapping[int, sp.Expr],
-        variables: Set[sp.Symbol],
-        dependent: Mapping[sp.Symbol, sp.Expr],
-    ) -> None:
-        self.variables, self.dependent = variables, dependent
-        self.known: dict[sp.Expr, Monomial] = {}
-        for index, expression in bases.items():
-            base, power = expression.as_base_exp()
-            self.known[base] = Monomial(sp.S.One, ((index, 1 / power),))
-        self.sums = {base.xreplace(dependent): value for base, value in self.known.items()}
-
-    def monomial(self, expression: sp.Expr) -> Monomial | None:
-        """Write `expression` as a monomial in the bases, if it is one."""
-        if expression in self.known:
-            return self.known[expression]
-        if expression.free_symbols.isdisjoint(self.variables):
-            return Monomial(expression)
-        if expression.is_Mul:
-            product = Monomial(sp.S.One)
-            for factor in expression.args:
-                if (part := self.monomial(factor)) is None:
-                    return None
-                product *= part
-            return product
-        if expression.is_Pow and expression.exp.free_symbols.isdisjoint(self.variables):
-            base = self.monomial(expression.base)
-            return None if base is None else base**expression.exp
-        return self._of_sum(expression) if expression.is_Add else None
-
-    def _of_sum(self, total: sp.Add) -> Monomial | None:
-        reduced = total.xreplace(self.dependent)
-        for sign in (1, -1):
-            if sign * reduced in self.sums:
-                return Monomial(sp.Integer(sign)) * self.sums[sign * reduced]
-        factored = tidy(reduced)
-        if not factored.is_Add:
-            return self.monomial(factored)
-        content, primitive = factored.primitive()
-        if content == 1 and factored == total:
-            return None
-        rest = self._of_sum(primitive) if primitive != total else None
-        return None if rest is None else Monomial(content) * rest

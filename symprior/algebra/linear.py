@@ -6,7 +6,7 @@ from itertools import permutations
 
 import sympy as sp
 
-from symprior.algebra.forms import shorter, tidy
+from symprior.algebra.forms import as_sympy, shorter, tidy
 from symprior.algebra.precision import Context, Real
 
 Simplifier = Callable[[sp.Expr], sp.Expr]
@@ -107,6 +107,8 @@ def log_volume(mp: Context, vectors: Sequence[Sequence[Real]]) -> Real:
 
 def small_rational(mp: Context, number: Real) -> sp.Rational | None:
     """Return the fraction with a small denominator that `number` is, if there is one."""
+    if not abs(number) < 1e9:
+        return None
     guess = Fraction(float(number)).limit_denominator(10_000)
     close = abs(number * guess.denominator - guess.numerator) < mp.ldexp(1, -mp.prec // 4)
-    return sp.Rational(guess.numerator, guess.denominator) if close else None
+    return as_sympy(guess) if close else None

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NoReturn, TypeAlias
@@ -10,8 +11,9 @@ from typing import NoReturn, TypeAlias
 import sympy as sp
 
 from symprior import limits
+from symprior.algebra.evaluate import constant_value
 from symprior.algebra.forms import as_sympy
-from symprior.errors import InputError, suggestion
+from symprior.errors import InputError, UnsupportedError, suggestion
 from symprior.exact import DASHES, rational
 
 Argument: TypeAlias = "sp.Expr | tuple[Argument, ...]"
@@ -50,7 +52,7 @@ FUNCTIONS: Functions = {
 
 def parse_expression(text: str, functions: Functions = FUNCTIONS) -> sp.Expr:
     """Read an expression. Every name becomes a plain symbol, and every number is exact."""
-    reader = _Reader(text, functions)
+    reader = Reader(text, functions)
     expression = reader.expression()
     reader.finish()
     return expression
@@ -58,7 +60,7 @@ def parse_expression(text: str, functions: Functions = FUNCTIONS) -> sp.Expr:
 
 def parse_relations(text: str, functions: Functions = FUNCTIONS) -> tuple[sp.Rel, ...]:
     """Read a relation, or a chain such as `0 < p < 1`, as unevaluated SymPy relations."""
-    reader = _Reader(text, functions)
+    reader = Reader(text, functions)
     sides, signs = [reader.expression()], []
     while reader.token.text in _RELATIONS:
         signs.append(reader.advance().text)
@@ -74,7 +76,7 @@ def parse_relations(text: str, functions: Functions = FUNCTIONS) -> tuple[sp.Rel
 
 def parse_statement(text: str) -> tuple[tuple[sp.Expr, ...], str, tuple[Argument, ...]]:
     """Read `x, y ~ Family(arguments)` as its left side, family name and arguments."""
-    reader = _Reader(text, FUNCTIONS)
+    reader = Reader(text, FUNCTIONS)
     left = [reader.expression()]
     while reader.accept(","):
         left.append(reader.expression())
@@ -89,13 +91,13 @@ def parse_statement(text: str) -> tuple[tuple[sp.Expr, ...], str, tuple[Argument
 
 
 @dataclass(frozen=True)
-class _Token:
+class Token:
     kind: str
     text: str
     column: int
 
 
-class _Reader:
+class Reader:
     """Recursive descent over the tokens of one line."""
 
     def __init__(self, text: str, functions: Functions) -> None:
@@ -110,21 +112,21 @@ class _Reader:
         self.functions = functions
         self.depth = 0
         self.tokens = (
-            _Token(str(match.lastgroup), _SPELLINGS.get(match[0], match[0]), match.start())
+            Token(str(match.lastgroup), _SPELLINGS.get(match[0], match[0]), match.start())
             for match in _TOKEN.finditer(self.text)
         )
-        self.token = _Token("start", "", 0)
+        self.token = Token("start", "", 0)
         self.advance()
 
-    def fail(self, problem: str, token: _Token | None = None) -> NoReturn:
+    def fail(self, problem: str, token: Token | None = None) -> NoReturn:
         column = (token or self.token).column
         start = max(0, column - 40)
         shown = "..." * (start > 0) + self.text[start : column + 40]
         shown += "..." * (column + 40 < len(self.text))
         raise InputError(f"{shown!r}, column {column + 1}: {problem}")
 
-    def advance(self) -> _Token:
-        token, self.token = self.token, next(self.tokens, _Token("end", "", len(self.text)))
+    def advance(self) -> Token:
+        token, self.token = self.token, next(self.tokens, Token("end", "", len(self.text)))
         return token
 
     def accept(self, sign: str) -> bool:
@@ -192,7 +194,7 @@ class _Reader:
         self.depth -= 1
         return value
 
-    def power(self, base: sp.Expr, exponent: sp.Expr, token: _Token) -> sp.Expr:
+    def power(self, base: sp.Expr, exponent: sp.Expr, token: Token) -> sp.Expr:
         size = _largest_number(exponent)
         if not (base.is_Rational and exponent.is_Integer):
             inner = max((_largest_number(power.exp) for power in base.atoms(sp.Pow)), default=1)
@@ -201,7 +203,16 @@ class _Reader:
         root = max((number.q for number in exponent.atoms(sp.Rational)), default=1)
         # SymPy takes whole powers out of a root, which can raise the base to the root's order.
         self.check_digits(_number_digits(base) * float(min(max(size, root), 10**9)), token)
-        return self.checked(base**exponent, token)
+        if root > 1 and _number_digits(base) > limits.RADICAND_DIGITS:
+            self.fail(f"a root of over {limits.RADICAND_DIGITS} digits, the limit", token)
+        self.check_growth(exponent, token)
+        try:
+            return self.checked(base**exponent, token)
+        except ValueError as error:
+            if isinstance(error, InputError):
+                raise
+            # SymPy fails on a long radicand with two close factors, such as 1 - 10^-80.
+            self.fail("SymPy cannot take this root; write the number under it as a name", token)
 
     def atom(self) -> sp.Expr:
         token = self.token
@@ -216,14 +227,14 @@ class _Reader:
         self.expect(")")
         return value
 
-    def number(self, text: str, token: _Token) -> sp.Expr:
+    def number(self, text: str, token: Token) -> sp.Expr:
         try:
             value = rational(text, "the number")
         except InputError as error:
             self.fail(str(error), token)
         return as_sympy(value)
 
-    def call(self, name: _Token) -> sp.Expr:
+    def call(self, name: Token) -> sp.Expr:
         if name.text not in self.functions:
             mend = suggestion(name.text, self.functions) or (
                 f". The functions are {', '.join(self.functions)}; write a product with *"
@@ -233,17 +244,28 @@ class _Reader:
         self.expect(")")
         if name.text == "sqrt":
             return self.power(argument, sp.S.Half, name)
+        if name.text in ("exp", "gamma"):
+            self.check_growth(argument, name)
         if name.text == "exp":  # SymPy turns exp(n*log(x)) into a power at once.
             for term in sp.Add.make_args(argument):
                 for logarithm in term.atoms(sp.log):
                     self.power(logarithm.args[0], _largest_number(term / logarithm), name)
         return self.checked(self.functions[name.text](argument), name)
 
-    def check_digits(self, digits: float, token: _Token) -> None:
+    def check_growth(self, argument: sp.Expr, token: Token) -> None:
+        """SymPy finds signs by evaluating, which a tower such as exp(exp(99)) defeats."""
+        for term in sp.Add.make_args(argument):
+            with suppress(UnsupportedError):  # a function that only claims may use
+                if term.is_number and abs(constant_value(term)) > limits.GROWING_ARGUMENT:
+                    self.fail(
+                        f"the argument is over {limits.GROWING_ARGUMENT:.0e}, the limit", token
+                    )
+
+    def check_digits(self, digits: float, token: Token) -> None:
         if digits > limits.NUMBER_DIGITS:
             self.fail(f"a number has more than {limits.NUMBER_DIGITS:,} digits, the limit", token)
 
-    def checked(self, value: sp.Expr, token: _Token) -> sp.Expr:
+    def checked(self, value: sp.Expr, token: Token) -> sp.Expr:
         if value.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
             self.fail("this is not a finite real number", token)
         return value

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import sympy as sp
 
-from symprior.algebra.forms import Monomial, shorter
+from symprior.algebra.forms import shorter
+from symprior.algebra.monomials import Monomial
 from symprior.model.blocks import Block, Conjugate, Vector, dot
 from symprior.model.conditions import Condition
 

@@ -9,8 +9,9 @@ from itertools import combinations
 import numpy as np
 import sympy as sp
 
-from symprior.algebra.forms import Monomial, symbols_of, tidy
+from symprior.algebra.forms import symbols_of, tidy
 from symprior.algebra.linear import row_basis
+from symprior.algebra.monomials import Monomial
 from symprior.algebra.precision import Real
 from symprior.derive.embedding import Embedding
 from symprior.errors import ModelError

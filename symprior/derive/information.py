@@ -5,9 +5,11 @@ from functools import cache
 
 import sympy as sp
 
-from symprior.algebra.forms import Basis, derivatives, shorter, symbols_of, tidy, varying
+from symprior.algebra.forms import derivatives, shorter, symbols_of, tidy
 from symprior.algebra.linear import determinant
+from symprior.algebra.monomials import Basis
 from symprior.algebra.printing import text
+from symprior.algebra.products import varying
 from symprior.derive.geometry import recognise
 from symprior.errors import ModelError
 from symprior.model.blocks import Block, Conjugate, Sample, Vector, dot

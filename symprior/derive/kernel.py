@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symprior.algebra.forms import exponential, varying
 from symprior.algebra.linear import determinant
+from symprior.algebra.products import exponential, varying
 from symprior.derive.information import Metric, metric_matrix, positive_root
 from symprior.model.blocks import Vector, dot
 from symprior.model.domain import Domain

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import starmap
 
 import sympy as sp
 
-from symprior.algebra.forms import Names, exponential, symbols_of
+from symprior.algebra.forms import Names, symbols_of
 from symprior.algebra.printing import text
+from symprior.algebra.products import exponential, log_gamma, power
 from symprior.derive import normal
 from symprior.derive.closed_form import ClosedForm, Update
 from symprior.derive.embedding import ConjugatePrior
@@ -120,7 +122,7 @@ def closed_form(
         theirs = _updates(model, [block.hyperparameters for block in model.blocks])
         coordinates = [c for update in own for c in update.coordinates]
         for (b, k), cell in zip(model.places, prior.embedding.cells, strict=True):
-            monomial = sp.Mul(*(coordinates[j] ** power for j, power in cell.powers))
+            monomial = sp.Mul(*(coordinates[j] ** times for j, times in cell.powers))
             embedding.append((theirs[b].coordinates[k], cell.constant * monomial))
         null += own
         full += theirs
@@ -158,22 +160,25 @@ def _support(nested: Nested, prior: ConjugatePrior) -> list[Condition]:
     return [Condition(f, "positive", f"the prior needs {text(f)} > 0") for f in varying]
 
 
-def evidence(update: Update) -> sp.Expr:
-    """Return the prior mean of an update's likelihood: a ratio of the prior's normalisers."""
+def log_evidence(update: Update) -> sp.Expr:
+    """Return the log prior mean of an update's likelihood: a ratio of the prior's normalisers."""
 
-    def normaliser(a: Sequence[sp.Expr]) -> sp.Expr:
+    def log_normaliser(a: Sequence[sp.Expr]) -> sp.Expr:
         if update.shape == "rate":
-            return sp.gamma(a[0], evaluate=False) / a[1] ** a[0]
-        gammas = (sp.gamma(x, evaluate=False) for x in a)
-        return sp.Mul(*gammas) / sp.gamma(sp.Add(*a), evaluate=False)
+            return log_gamma(a[0]) - a[0] * sp.log(a[1], evaluate=False)
+        return sp.Add(*map(log_gamma, a)) - log_gamma(sp.Add(*a))
 
     updated = list(map(sp.Add, update.hyperparameters, update.counts))
-    return normaliser(updated) / normaliser(update.hyperparameters)
+    return log_normaliser(updated) - log_normaliser(update.hyperparameters)
+
+
+def evidence(update: Update) -> sp.Expr:
+    return exponential(log_evidence(update))
 
 
 def submodel_factor(form: ClosedForm) -> sp.Expr:
     """The submodel's marginal likelihood, without normal means and what both models share."""
-    powers = (base**exponent for base, exponent in form.powers)
+    powers = starmap(power, form.powers)
     return sp.Mul(*powers, *map(evidence, form.null), sp.exp(form.exposure))
 
 
@@ -186,19 +191,13 @@ def bayes_factor(form: ClosedForm) -> sp.Expr:
     return submodel_factor(form) / model_factor(form) * sp.exp(form.gaussian)
 
 
-def _full_factors(model: Conjugate, names: Names) -> tuple[sp.Expr, sp.Expr]:
-    updates, means = _updates(model, [b.hyperparameters for b in model.blocks]), model.gaussian
-    gaussian = normal.log_evidence((means.mean, means.covariance), means.rows, names)
-    return sp.Mul(*map(evidence, updates)), gaussian
-
-
 def log_full_evidence(model: Conjugate, names: Names) -> sp.Expr:
     """Return the log prior mean of exp(`model.log_likelihood`)."""
-    product, gaussian = _full_factors(model, names)
-    return sp.log(product, evaluate=False) + gaussian
+    updates, means = _updates(model, [b.hyperparameters for b in model.blocks]), model.gaussian
+    gaussian = normal.log_evidence((means.mean, means.covariance), means.rows, names)
+    return sp.Add(gaussian, *map(log_evidence, updates))
 
 
 def full_marginal(nested: Nested, names: Names) -> sp.Expr:
     """Return the full model's marginal likelihood."""
-    product, gaussian = _full_factors(nested.full, names)
-    return exponential(nested.carrier) * product * sp.exp(gaussian)
+    return exponential(nested.carrier + log_full_evidence(nested.full, names))

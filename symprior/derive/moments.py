@@ -10,7 +10,8 @@ from itertools import combinations
 
 import sympy as sp
 
-from symprior.algebra.forms import Basis, Names, symbols_of, tidy
+from symprior.algebra.forms import Names, symbols_of, tidy
+from symprior.algebra.monomials import Basis
 from symprior.algebra.printing import text
 from symprior.derive.embedding import Source
 from symprior.model.blocks import Block, Vector, dot

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from symprior.algebra.forms import Names, exponential, shorter, varying, written_out
+from symprior.algebra.forms import Names, shorter, written_out
 from symprior.algebra.printing import latex, text
+from symprior.algebra.products import exponential, varying
 from symprior.derive import marginal
 from symprior.derive.closed_form import ClosedForm
 from symprior.derive.conditioning import usual_kernel

@@ -1,8 +1,11 @@
 """The density of a projection that is a linear function with one variable to integrate out."""
 
+from itertools import starmap
+
 import sympy as sp
 
-from symprior.algebra.forms import Names, powers_of, shorter, written_out
+from symprior.algebra.forms import Names, shorter, written_out
+from symprior.algebra.products import gamma, power, powers_of
 from symprior.derive.geometry import recognise
 from symprior.derive.information import volume
 from symprior.derive.moments import coefficients, levels, shares
@@ -46,8 +49,8 @@ def projection_density(nested: Nested) -> sp.Expr | None:
 def _two_gammas(blocks: list[Block], weights: list[sp.Expr]) -> sp.Expr:
     """Split the value into the shares u and 1 - u."""
     rates = (_VALUE * _SHARE / weights[0], _VALUE * (1 - _SHARE) / weights[1])
-    gamma = FAMILIES["Gamma"].log_density
-    log = sp.Add(*(gamma([r], b.hyperparameters) for r, b in zip(rates, blocks, strict=True)))
+    law = FAMILIES["Gamma"].log_density
+    log = sp.Add(*(law([r], b.hyperparameters) for r, b in zip(rates, blocks, strict=True)))
     return _euler_integral(log + sp.log(_VALUE / weights[0] / weights[1]))
 
 
@@ -67,11 +70,11 @@ def _three_cells(hyperparameters: Vector, weight: sp.Expr) -> sp.Expr:
 def _euler_integral(log_integrand: sp.Expr) -> sp.Expr:
     """Integrate u^(b-1) (1-u)^(c-b-1) times exp(z u) or (1 - z u)^-a over 0 < u < 1."""
     powers = powers_of(log_integrand)
-    b, rest = powers.pop(_SHARE, 0) + 1, powers.pop(1 - _SHARE, 0) + 1
+    b, rest = powers.pop(_SHARE, 0) + sp.S.One, powers.pop(1 - _SHARE, 0) + sp.S.One
     exponent = powers.pop(sp.E, sp.S.Zero)
     powers[sp.E] = exponent.xreplace({_SHARE: sp.S.Zero})
     series = sp.hyper([b], [b + rest], shorter(exponent.diff(_SHARE)))
     for base in [base for base in powers if base.has(_SHARE)]:
         series = sp.hyper([-powers.pop(base), b], [b + rest], -base.diff(_SHARE))
-    beta = sp.gamma(b) * sp.gamma(rest) / sp.gamma(b + rest)
-    return sp.Mul(beta, series, *(base**power for base, power in powers.items()))
+    beta = gamma(b) * gamma(rest) / gamma(b + rest)
+    return sp.Mul(beta, series, *starmap(power, powers.items()))

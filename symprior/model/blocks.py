@@ -13,8 +13,9 @@ from typing import Literal
 
 import sympy as sp
 
-from symprior.algebra.forms import Basis, symbols_of
+from symprior.algebra.forms import symbols_of
 from symprior.algebra.linear import decompose
+from symprior.algebra.monomials import Basis
 
 Vector = tuple[sp.Expr, ...]
 

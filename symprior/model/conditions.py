@@ -21,7 +21,7 @@ class Condition:
         if self.test == "positive":
             return bool(value > 0)
         if self.test == "count":
-            return bool(value >= 0 and value == int(value))
+            return bool(value >= 0 and value % 1 == 0)
         return bool(value == 0 if self.test == "zero" else value >= 0)
 
     @property

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symprior.algebra.forms import Monomial, shorter
+from symprior.algebra.forms import shorter
+from symprior.algebra.monomials import Monomial
 from symprior.algebra.printing import text
 from symprior.errors import ModelError, UnsupportedError
 from symprior.model.blocks import (

@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symprior import limits
+from symprior.algebra.evaluate import constant_value
 from symprior.algebra.forms import as_sympy, symbols_of
 from symprior.algebra.parse import names_in, parse_expression, parse_relations, parse_statement
 from symprior.algebra.printing import text
@@ -74,6 +75,28 @@ def _listed(items: Any) -> Sequence[Any]:
     return items if isinstance(items, list | tuple) else (items,)
 
 
+def _with_tame_numbers(expression: sp.Expr) -> sp.Expr:
+    """Refuse numbers that are not real, or that SymPy could not carry through a derivation."""
+    largest = 10**limits.LITERAL_DIGITS
+    for part in sp.postorder_traversal(expression):
+        if not part.is_number or part.is_NumberSymbol:
+            continue
+        value = max(abs(part.p), part.q) if part.is_Rational else abs(constant_value(part))
+        if value != value:
+            raise InputError(
+                f"{text(part):.60} is not a real number, or has a negative gamma argument"
+            )
+        huge = (
+            isinstance(part, (sp.exp, *_FUNCTIONS[2:])) and abs(constant_value(part.args[-1])) > 200
+        )
+        if huge or not (part.is_Rational or value * largest > 1) or value > largest:
+            raise InputError(
+                f"a number is past the limit of {limits.LITERAL_DIGITS} digits, or of 200 inside exp"
+                " or a gamma function; give it a name, and its value at evaluation"
+            )
+    return expression
+
+
 def _check_shape(key: str, statement: Statement) -> None:
     family = statement.family
     if not family.fits(statement.left, statement.arguments):
@@ -122,7 +145,7 @@ class _Builder:
         if isinstance(item, str):
             item = parse_expression(self.note(item))
         elif not isinstance(item, sp.Basic) or item.is_Float:
-            return as_sympy(rational(float(item) if isinstance(item, sp.Float) else item))
+            item = as_sympy(rational(float(item) if isinstance(item, sp.Float) else item))
         if not isinstance(item, sp.Expr) or item.has(sp.I, sp.oo, -sp.oo, sp.zoo, sp.nan):
             raise InputError(f"{item} is not a finite real expression")
         for call in item.atoms(sp.Function):
@@ -138,7 +161,9 @@ class _Builder:
             self.order.setdefault(name)
             if symbol.is_nonnegative:
                 self.implied[name] = name > 0
-        return item.xreplace({old: new for old, new in plain.items() if old != new})
+        return _with_tame_numbers(
+            item.xreplace({old: new for old, new in plain.items() if old != new})
+        )
 
     def statement(self, item: Any) -> list[Statement]:
         if isinstance(item, str):

@@ -82,7 +82,7 @@ def solve_domain(
         if len(pending) > 4 * len(inequalities) + 100:
             raise UnsupportedError("assume: too many inequalities are linked to one another")
         remaining.remove(variable)
-        ends = (sp.Max(*lower) if lower else None), (sp.Min(*upper) if upper else None)
+        ends = _extreme(sp.Max, lower), _extreme(sp.Min, upper)
         ranges.append(Range(variable, *ends))
     if any(f.is_number and not f.is_positive for f in pending):
         raise ModelError(f"assume: no value of {', '.join(map(str, variables))} is in range")
@@ -96,6 +96,10 @@ Bounds = tuple[list[sp.Expr], list[sp.Expr], list[sp.Expr]]  # lower, upper, fur
 def _sign(expression: sp.Expr, signs: Signs) -> int:
     signed = expression.xreplace(signs)
     return 1 if signed.is_positive else -1 if signed.is_negative else 0
+
+
+def _extreme(kind: type[sp.Expr], bounds: list[sp.Expr]) -> sp.Expr | None:
+    return kind(*bounds, evaluate=False) if len(bounds) > 1 else next(iter(bounds), None)
 
 
 def _tightest(bounds: list[sp.Expr], direction: int, signs: Signs) -> list[sp.Expr]:

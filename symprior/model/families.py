@@ -13,6 +13,7 @@ from symprior.algebra.forms import shorter, symbols_of
 from symprior.algebra.linear import decompose
 from symprior.algebra.parse import parse_expression, parse_relations, parse_statement
 from symprior.algebra.printing import text
+from symprior.algebra.products import log_gamma
 from symprior.errors import ModelError
 from symprior.model.conditions import Condition, count, from_relation, positive
 
@@ -54,7 +55,7 @@ def scalar_family(
     def at(expression: sp.Expr, x: Variables, given: Arguments) -> sp.Expr:
         values = dict(zip(names, (*x, *given), strict=True))
         if isinstance(expression, sp.loggamma):  # SymPy would expand a large factorial.
-            return _log_gamma(at(expression.args[0], x, given))
+            return log_gamma(at(expression.args[0], x, given))
         if expression.is_Relational:
             return expression.func(*(at(e, x, given) for e in expression.args), evaluate=False)
         if expression.args:
@@ -107,18 +108,14 @@ def _on_simplex(cells: Variables, source: str) -> list[Condition]:
     return [*(positive(p, source) for p in cells), Condition(sp.Add(*cells) - 1, "zero", reason)]
 
 
-def _log_gamma(z: sp.Expr) -> sp.Expr:
-    return sp.loggamma(z, evaluate=z in (1, 2))
-
-
 def _multinomial(x: Variables, p: Arguments) -> sp.Expr:
-    cells = (k * sp.log(chance) - _log_gamma(k + 1) for k, chance in zip(x, p, strict=True))
-    return sp.Add(_log_gamma(sp.Add(*x) + 1), *cells)
+    cells = (k * sp.log(chance) - log_gamma(k + 1) for k, chance in zip(x, p, strict=True))
+    return sp.Add(log_gamma(sp.Add(*x) + 1), *cells)
 
 
 def _dirichlet(p: Variables, m: Arguments) -> sp.Expr:
-    cells = ((a - 1) * sp.log(chance) - _log_gamma(a) for chance, a in zip(p, m, strict=True))
-    return sp.Add(_log_gamma(sp.Add(*m)), *cells)
+    cells = ((a - 1) * sp.log(chance) - log_gamma(a) for chance, a in zip(p, m, strict=True))
+    return sp.Add(log_gamma(sp.Add(*m)), *cells)
 
 
 def _normal_fits(x: Variables, arguments: Arguments) -> bool:

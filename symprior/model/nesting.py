@@ -8,6 +8,7 @@ from functools import cached_property
 import sympy as sp
 
 from symprior import limits
+from symprior.algebra.evaluate import constant_value
 from symprior.algebra.forms import symbols_of, tidy
 from symprior.algebra.precision import Real
 from symprior.algebra.printing import text
@@ -68,7 +69,9 @@ def nest(declaration: Declaration) -> Nested:
         for f in domain.nonempty
     ]
     for condition in valid:
-        if condition.expression.is_number and not condition.holds(condition.expression):
+        if condition.expression.is_number and not condition.holds(
+            constant_value(condition.expression)
+        ):
             raise ModelError(condition.reason)
     valid = [condition for condition in valid if not condition.expression.is_number]
     probe = _find_probe(d, full, restriction, domain, valid)

@@ -80,7 +80,8 @@ class Probe:
 
     def constant(self, expression: sp.Expr, value: Real) -> sp.Expr:
         """Rid `expression`, which is known to be `value` everywhere, of the domain's variables."""
-        if (number := small_rational(self.mp, value)) is not None:
+        number = small_rational(self.mp, value)
+        if number is not None and (number != 0 or not expression.is_Mul):
             return number
         expression = tidy(expression)
         centre: dict[sp.Symbol, sp.Expr] = {}

@@ -6,8 +6,9 @@ from typing import Any
 import sympy as sp
 from gmpy2 import mpq
 
-from symprior.algebra.forms import as_sympy, exponential, shorter, symbols_of, written_out
+from symprior.algebra.forms import as_sympy, shorter, symbols_of, written_out
 from symprior.algebra.printing import text
+from symprior.algebra.products import exponential, substituted
 from symprior.derive import marginal
 from symprior.derive.closed_form import Definitions
 from symprior.derive.embedding import ConjugatePrior
@@ -44,16 +45,8 @@ def conjugate_factor(
         for moments in _moments(prior)
     )
     conditions = tuple(condition.relation for condition in (*prior.defined, *prior.proper))
-    density = _held(exponential(marginal.log_prior(nested, prior)), values)
+    density = substituted(exponential(marginal.log_prior(nested, prior)), values)
     return Factor(laws, density, True, mean, variance, conditions)
-
-
-def _held(expression: sp.Expr, values: Moments) -> sp.Expr:
-    """Substitute, without SymPy expanding a gamma function of a large number."""
-    held = {
-        g: sp.gamma(g.args[0].xreplace(values), evaluate=False) for g in expression.atoms(sp.gamma)
-    }
-    return expression.xreplace(values | held)
 
 
 def _moments(prior: ConjugatePrior) -> tuple[Moments, Moments]:
@@ -120,12 +113,12 @@ def _factor_at(part: Solver, problem: Problem, exact: Moments) -> Factor:
 def _unnamed_factor(part: Solver, values: Moments) -> Factor:
     (nested,), method = part.parts, part.method
     if method.kernel is not None:
-        kernel = _held(method.kernel(nested).density(nested.probe), values)
+        kernel = substituted(method.kernel(nested).density(nested.probe), values)
         return Factor(
             density=kernel, normalised=False, description=f"proportional to {text(kernel)}"
         )
     density = method.density and method.density(nested)
-    return Factor(density=density and _held(density, values), description=title_for(part))
+    return Factor(density=density and substituted(density, values), description=title_for(part))
 
 
 def _rounding(fitted: Sequence[Solution], digits: int) -> Callable[[sp.Expr], sp.Expr]:

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 
 import mpmath
 import sympy as sp
+from numpy.linalg import LinAlgError
 
 from symprior.algebra.forms import Names, as_sympy, symbols_of
 from symprior.algebra.precision import MPMATH_LOCK
@@ -16,7 +17,7 @@ from symprior.derive.embedding import ConjugatePrior
 from symprior.derive.geometry import check_identifiable, recognise
 from symprior.derive.given import given_conditions, given_support
 from symprior.derive.information import check_observable
-from symprior.errors import InputError, UndefinedPriorError
+from symprior.errors import InputError, UndefinedPriorError, UnsupportedError
 from symprior.exact import Rational
 from symprior.model.conditions import Condition
 from symprior.model.declaration import Declaration, independent_parts, with_constants
@@ -104,7 +105,12 @@ class Solver:
             if self.evaluator is not None:
                 return BayesFactor(self.name, digits, *self.evaluator(values, digits))
             self.check(values)
-            estimate = combined([own.estimate(values, digits) for own in self.specialised(values)])
+            try:
+                estimate = combined([x.estimate(values, digits) for x in self.specialised(values)])
+            except (OverflowError, LinAlgError) as error:
+                raise UnsupportedError(
+                    f"{self.name} is numerical here, and these values are beyond double precision"
+                ) from error
         return BayesFactor(self.name, digits, None, lambda: estimate)
 
     def specialised(self, values: Sequence[Rational]) -> list["Solver"]:

@@ -65,13 +65,13 @@ class Link(NamedTuple):
         return Statement(left - right, relation)
 
 
-class _Reader(parse._Reader):
+class _Reader(parse.Reader):
     """The expression reader, with functions of two arguments and lists of relations."""
 
     def __init__(self, text: str) -> None:
         super().__init__(text, _FUNCTIONS)
 
-    def call(self, name: parse._Token) -> sp.Expr:
+    def call(self, name: parse.Token) -> sp.Expr:
         if name.text not in _PAIRS:
             return super().call(name)
         arguments = self.arguments(")")

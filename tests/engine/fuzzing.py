@@ -2,7 +2,6 @@
 
 import random
 import re
-import resource
 import signal
 import sys
 import tempfile
@@ -107,6 +106,8 @@ LATEST = [""]  # the input under test, for a report of a failure
 
 
 def main(seconds, seed=1):
+    import resource  # not on Windows
+
     def hang(*_):
         raise TimeoutError
 

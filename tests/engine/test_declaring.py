@@ -40,6 +40,8 @@ def test_a_name_is_only_ever_the_users():
         ("1e999999999", "digits"),
         ("exp(9^9*log(9))", "limit"),
         ("((x^999)^999)", "exponent"),
+        ("exp(exp(exp(99)))", "limit"),
+        ("sqrt(10^5000 + 1)", "root of over"),
         ("2p", r"write a product with \*"),
         ("1/(1 - 1)", "division by zero"),
         ("sqrt(-1)", "not a finite real"),
@@ -158,6 +160,19 @@ def test_constants_must_keep_the_submodel_inside_the_model(method):
     assert model.bayes_factor(method, values | dict(c=1)).log_text() == equal.log_text()
     with pytest.raises(InputError, match="needs p2 < 1"):
         model.bayes_factor(method, values | dict(c=2))
+
+
+def test_large_numbers_in_a_model_are_not_expanded():
+    model = Comparison(
+        ["x ~ Binomial(10^12, p)", "k1 ~ Poisson(r1)", "k2 ~ Poisson(3*r2)"],
+        ["p ~ Beta(10^9, 1e60)", "r1 ~ Gamma(10^9, 7)", "r2 ~ Gamma(10^9, 5)"],
+        ["p = 1/3", "r1 = r2"],
+    )
+    assert "B01 =" in model.derivation().render()
+    assert model.compatible_prior("klca", dict(x=1, k=1)).density is not None
+    assert model.bayes_factor("klca", dict(x=10**11, k=10**8)).error < 1e-15
+    with pytest.raises(ModelError, match="give it a name"):
+        Comparison("x ~ Binomial(9, p)", "p ~ Beta(1e300, 1)", "p = 1/2")
 
 
 def test_sympy_objects_declare_the_same_comparison():
