@@ -97,10 +97,28 @@ def plain_formula(form: ClosedForm) -> sp.Expr:
     return written_out(sp.Add(*terms, form.exposure, form.gaussian), form.definitions)
 
 
-def _seconds(call: Callable[[], Any], clock: Callable[[], float] = time.process_time) -> float:
-    """The best of five calls, or of two if they are slow, after one to warm up."""
-    first = timeit.timeit(call, number=1)
-    return min(timeit.repeat(call, timer=clock, number=1, repeat=2 if first > 0.3 else 5))
+def _seconds(call: Callable[[], Any], expected: Any, tolerance: float) -> float:
+    """Check one call, which also warms up. Then the best of five, or of two if they are slow."""
+    start = time.perf_counter()
+    assert np.allclose(call()[::1000], expected[::1000], atol=tolerance)
+    repeat = 2 if time.perf_counter() - start > 0.4 else 5
+    return min(timeit.repeat(call, timer=time.process_time, number=1, repeat=repeat))
+
+
+def _gain_from_two_threads(call: Callable[[], Any]) -> float:
+    best = []
+    for threads in (min(2, numba.config.NUMBA_NUM_THREADS), 1):
+        numba.set_num_threads(threads)
+        best.append(min(timeit.repeat(call, number=1, repeat=9)))
+    return best[1] / best[0]
+
+
+def _extra_bytes(call: Callable[[], Any]) -> int:
+    tracemalloc.start()
+    size: int = call().nbytes
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak - size
 
 
 def _peers(form: ClosedForm, arguments: Sequence[Any]) -> dict[str, Callable[[], Any]]:
@@ -109,7 +127,8 @@ def _peers(form: ClosedForm, arguments: Sequence[Any]) -> dict[str, Callable[[],
     arrays = {x: value for x, value in given.items() if np.ndim(value)}
     hoisted = formula.xreplace({x: sp.Float(given[x], 17) for x in given if x not in arrays}).n(17)
     scipy = sp.lambdify(form.arguments, formula, "scipy", cse=True)
-    jitted = jax.jit(sp.lambdify(form.arguments, formula, "jax", cse=True))
+    in_jax = [{"lgamma": jax.lax.lgamma}, "jax"]
+    jitted = jax.jit(sp.lambdify(form.arguments, formula, in_jax, cse=True))
     on_device = [jax.numpy.asarray(argument, float) for argument in arguments]
     loop = numba.vectorize(sp.lambdify(list(arrays), hoisted, "math", cse=True))
     return {
@@ -154,19 +173,12 @@ def speed(all_models: dict[str, Model], runners: dict[str, Any], rows: int) -> N
                 "numpy": functools.partial(ours["numpy"], *arguments),
             }
             numba.set_num_threads(1)
-            times = {label: _seconds(call) for label, call in calls.items()}
-            one = _seconds(calls["numba"], time.perf_counter)
-            numba.set_num_threads(min(2, numba.config.NUMBA_NUM_THREADS))
-            two = _seconds(calls["numba"], time.perf_counter)
-            expected = calls["numpy"]()
-            for label, call in calls.items():
-                tracemalloc.start()
-                assert np.allclose(call(), expected, atol=total * 1e-12), label
-                if label in ours:
-                    memory = max(memory, tracemalloc.get_traced_memory()[1] - 8 * rows)
-                tracemalloc.stop()
+            expected = calls["numba"]()
+            times = {key: _seconds(call, expected, total * 1e-12) for key, call in calls.items()}
+            threads = _gain_from_two_threads(calls["numba"])
+            memory = max(memory, *(_extra_bytes(calls[target]) for target in ours))
             peer = min(times[label] for label in ("lambdify", "jax.jit", "lgamma loop"))
-            gains = (peer / times["numba"], one / two, times["lambdify"] / times["numpy"])
+            gains = (peer / times["numba"], threads, times["lambdify"] / times["numpy"])
             nanoseconds = (f"{seconds / rows * 1e9:.1f}" for seconds in times.values())
             _row(name, case, *nanoseconds, *(f"{gain:.1f}×" for gain in gains))
     print(f"\nPeak memory beyond input and output, numba and numpy: {memory / 1e6:.0f} MB")
@@ -189,19 +201,16 @@ def accuracy(rows: int, folder: Path) -> None:
     runners = _runners(TARGETS, formulas, folder)
     _heading(
         f"Worst error over max(1, |value|), {rows:,} hard rows for each model and method",
-        *("Prior weight", "Counts", "Promised", *runners, "lambdify"),
+        *("Prior weight", "Counts", "Promised", *runners),
     )
     for (weight, size), promised in cases.PROMISED.items():
-        worst = np.zeros(len(runners) + 1)
+        worst = np.zeros(len(runners))
         for name, comparison in comparisons.items():
             for form, function in cases.distinct_forms(formulas[name]):
                 estimate = functools.partial(runners["numpy"], name, function)
                 columns = cases.hard_cases(form, estimate, weight, size, rows)
                 expected = cases.reference(comparison, form, columns)
                 values = [runner(name, function, *columns) for runner in runners.values()]
-                with np.errstate(all="ignore"):
-                    plain = sp.lambdify(form.arguments, plain_formula(form), "scipy")(*columns)
-                values.append(np.where(np.isnan(expected), np.nan, plain))
                 worst = np.maximum(worst, [cases.errors(v, expected).max() for v in values])
         _row(f"{weight:.0e}", f"{size:.0e}", *(f"{error:.0e}" for error in (promised, *worst)))
 

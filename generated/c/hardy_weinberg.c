@@ -4,7 +4,10 @@
 #error "-ffast-math reorders arithmetic and ignores NaN, which would make these results wrong"
 #endif
 
-#if defined(__GNUC__) && !defined(__clang__)
+/* Whether the model is small enough for its loops to be vectorised in reasonable time. */
+#define SYMPRIOR_VECTORISE 1
+
+#if SYMPRIOR_VECTORISE && defined(__GNUC__) && !defined(__clang__)
 /* GCC vectorises a loop that chooses between values only if it may ignore floating-point traps. */
 #pragma GCC optimize("O3", "no-trapping-math", "fp-contract=fast")
 #endif
@@ -16,17 +19,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-#if defined(__GNUC__)
+#if SYMPRIOR_VECTORISE && defined(__GNUC__)
 #define SYMPRIOR_INLINE static inline __attribute__((always_inline, unused))
-#define SYMPRIOR_PREFETCH(p) __builtin_prefetch((const void *)((uintptr_t)(p) + 1024))
+#elif defined(__GNUC__)
+#define SYMPRIOR_INLINE static __attribute__((unused))
 #else
 #define SYMPRIOR_INLINE static inline
+#endif
+
+#if defined(__GNUC__)
+#define SYMPRIOR_PREFETCH(p) __builtin_prefetch((const void *)((uintptr_t)(p) + 1024))
+#else
 #define SYMPRIOR_PREFETCH(p) (void)(p)
 #endif
 
-/* Unless told what processor to expect, choose among three versions of a loop at load time. */
+/* Unless told what processor to expect, choose among three versions of a loop at load time.
+ * Defining SYMPRIOR_NO_CLONES gives one version, which compiles sooner. */
 #if __GNUC__ >= 12 && !defined(__clang__) && defined(__x86_64__) && defined(__GLIBC__) \
-    && !defined(__SSE3__)
+    && !defined(__SSE3__) && !defined(SYMPRIOR_NO_CLONES) && SYMPRIOR_VECTORISE
 #define SYMPRIOR_CLONES \
     __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
@@ -1597,12 +1607,13 @@ SYMPRIOR_INLINE void fisher_information_row(
     double total_2 = 1.0 - p1 - p2;
     double entry = (1.0 - p2) * total / (p1 * total_2);
     double entry_2 = total / total_2;
-    double term = symprior_where(valid, entry_2, NAN);
     double entry_3 = (1.0 - p1) * total / (p2 * total_2);
-    out[0] = symprior_where(valid, entry, NAN);
-    out[1] = term;
-    out[2] = term;
-    out[3] = symprior_where(valid, entry_3, NAN);
+    const double entries[] = {
+        symprior_where(valid, entry, NAN), symprior_where(valid, entry_2, NAN),
+        symprior_where(valid, entry_3, NAN)
+    };
+    static const int layout[] = {0, 1, 1, 2};
+    for (int row = 0; row < 4; row++) out[row] = entries[layout[row]];
 }
 
 void hardy_weinberg_fisher_information_array(

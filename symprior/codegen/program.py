@@ -36,6 +36,15 @@ class Entry:
         return self.same_as or self.function.name
 
     @property
+    def compact(self) -> tuple[Function, list[int]]:
+        """The function with each repeated element of a matrix once, and where each element is."""
+        results = self.function.results
+        if self.shape != "matrix":
+            return self.function, []
+        position = {node: k for k, node in enumerate(dict.fromkeys(results))}
+        return replace(self.function, results=tuple(position)), [position[x] for x in results]
+
+    @property
     def side(self) -> int:
         """The number of rows of a matrix, which is square."""
         return math.isqrt(len(self.function.results))

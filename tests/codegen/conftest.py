@@ -14,8 +14,11 @@ def runners(tmp_path_factory):
     def runner(target):
         models = {model: formulas(model) for model in models_for(target)}
         try:
-            return RUNNERS[target](target, models, tmp_path_factory.mktemp(target))
+            made = RUNNERS[target](target, models, tmp_path_factory.mktemp(target))
         except MissingToolchain as reason:
             (pytest.fail if IN_CI else pytest.skip)(f"cannot run {target}: {reason}")
+        if target == "c" and not IN_CI:
+            made.flags += ("-DSYMPRIOR_NO_CLONES",)
+        return made
 
     return runner

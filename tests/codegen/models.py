@@ -13,12 +13,12 @@ from symprior.codegen import TARGETS
 IN_CI = bool(os.environ.get("CI"))
 OWN = {path.stem: path for path in sorted(Path(__file__).with_name("declarations").glob("*.toml"))}
 MODELS = (*catalogue.names(), *OWN)
-# Compiling takes most of the time, so outside CI the compiled targets get a few models only.
+# Compiling takes most of the time, so outside CI all targets but NumPy get a few models only.
 FEW = ("hardy_weinberg", "poisson_rates", "awkward names")
 
 
 def models_for(target):
-    return MODELS if IN_CI or target in ("numpy", "r") else FEW
+    return MODELS if IN_CI or target == "numpy" else FEW
 
 
 @functools.cache

@@ -168,9 +168,8 @@ def test_the_log_prior_takes_its_limit_on_the_boundary(runners, target):
     np.testing.assert_allclose(values, stats.beta(1, 2).logpdf(p), atol=1e-14)
 
 
-@pytest.mark.parametrize("target", each_target(("numpy", "r")))
+@every_target
 def test_a_constant_result_has_the_shape_of_the_arguments(runners, target):
-    run = runners(target)
-    assert run("point_null", "log_prior_jc").tolist() == [0]
-    values = run("mcnemar", "kl_projection", 0.1, [0.2, 0.3], [0.3, 0.2], 0.4)
-    np.testing.assert_allclose(values, [[0.1, 0.1], [0.5, 0.5]])
+    """The information about two rates is diagonal."""
+    values = runners(target)("poisson_rates", "fisher_information", [1, 2, 4], 1, 4, 5)
+    np.testing.assert_array_equal(values, [[4, 2, 1], [0, 0, 0], [0, 0, 0], [5, 5, 5]])

@@ -35,7 +35,10 @@ _FUNCTIONS = {
 }
 _RESERVED = {*KEYWORDS.split(), *_FUNCTIONS, "fabs", "tgamma", "rows", "row", "out"}
 _RESERVED |= {"columns", "buffer", "kernel", "in", "counts", "indices", "tables", "bits", "sum"}
+_RESERVED |= {"entries", "layout"}
 _OWN = re.compile(r"symprior\w+(?<!_)|\w+_(step|row|each|shared|indices|look_up|steps_at)")
+# Beyond this many arguments, inlining everything costs GCC minutes.
+_WIDEST_VECTORISED = 80
 _LOOP_PARAMETERS = ("size_t rows", "const double *const *in", "double *restrict out")
 
 
@@ -84,7 +87,8 @@ def render(program: Program) -> dict[str, str]:
             blocks.append(_block(array, listed(f"{callee}_array(", passed, ");")))
         else:
             callee = f"{function.name}_row"
-            blocks.append(_inline(replace(function, name=callee, summary=""), single))
+            compact, layout = entry.compact
+            blocks.append(_inline(replace(compact, name=callee, summary=""), single, layout=layout))
             blocks += _array_form(entry, head.arguments, array)
         passed = [*head.arguments, *["out"] * (not single)]
         blocks.append(_block(scalar, listed(f"{'return ' * single}{callee}(", passed, ");")))
@@ -94,6 +98,7 @@ def render(program: Program) -> dict[str, str]:
         "stem": stem,
         "guard": f"SYMPRIOR_{stem}_H".upper(),
         "summary": "\n".join(_comment(printer.prose(program.summary, SYNTAX))),
+        "vectorise": str(int(widest <= _WIDEST_VECTORISED)),
         "block": str(max(8, min(1024, 8192 // max(widest, 1) // 8 * 8))),
     }
     return {
@@ -112,13 +117,21 @@ def _block(head: Sequence[str], body: Sequence[str]) -> list[str]:
     return [*head, "{", *indented(body), "}"]
 
 
-def _inline(function: Function, single: bool = True, number: str = "double") -> list[str]:
+def _inline(
+    function: Function, single: bool = True, number: str = "double", layout: Sequence[int] = ()
+) -> list[str]:
     body = printer.listing(function, replace(SYNTAX, declarations=(f"{number} ", "int ")))
     parameters = [f"{number} {name}" for name in body.arguments]
+    parameters += [f"{number} *out"] * (not single)
     if single:
         ending = fill("return ", body.results[0], ";")
+    elif layout:
+        ending = [
+            *listed("const double entries[] = {", body.results, "};"),
+            *listed("static const int layout[] = {", list(map(str, layout)), "};"),
+            f"for (int row = 0; row < {len(layout)}; row++) out[row] = entries[layout[row]];",
+        ]
     else:
-        parameters.append(f"{number} *out")
         ending = [f"out[{k}] = {result};" for k, result in enumerate(body.results)]
     used = ir.arguments_of(function.roots)
     unused = [
@@ -235,7 +248,8 @@ def _table_functions(function: Function, tables: Tables) -> list[list[str]]:
         _inline(indices, single=False, number="uint64_t"),
         _block(
             ["SYMPRIOR_CLONES", *listed(f"static void {name}_steps_at(", steps_parameters, ")")],
-            listed(f"{steps.name}(", ["position", *shared, "out"], ");"),
+            ["(void)columns;"] * (not shared)
+            + listed(f"{steps.name}(", ["position", *shared, "out"], ");"),
         ),
         _block(
             ["SYMPRIOR_CLONES", *listed(f"static int {name}_look_up(", look_up_parameters, ")")],

@@ -75,12 +75,8 @@ def define(
 
 
 def row_function(entry: Entry) -> Function:
-    """The private function behind an entry. It computes a repeated element of a matrix once."""
-    function = entry.function
-    results = (
-        tuple(dict.fromkeys(function.results)) if entry.shape == "matrix" else function.results
-    )
-    return replace(function, name=f"_{function.name}", summary="", results=results)
+    """The private function behind an entry."""
+    return replace(entry.compact[0], name=f"_{entry.function.name}", summary="")
 
 
 def public(entry: Entry, syntax: Syntax, call: str, result: str) -> list[str]:
@@ -91,11 +87,10 @@ def public(entry: Entry, syntax: Syntax, call: str, result: str) -> list[str]:
     if not function.results:
         body = ["return ()"]
     elif entry.shape == "matrix":
-        position = {node: str(i) for i, node in enumerate(row_function(entry).results)}
         values, layout = map(head.namer.fresh, ("entries", "layout"))
         body = [
             *listed(f"{values} = {call}", arguments, ")"),
-            *as_tuple(f"{layout} = ", [position[node] for node in function.results]),
+            *as_tuple(f"{layout} = ", list(map(str, entry.compact[1]))),
             f"return as_matrix({values}, {layout})",
         ]
     else:
