@@ -106,6 +106,8 @@ def record(
             return power if node.exp > 0 else step("divide", literal(sp.S.One), power)
         if node.is_Pow:
             return fold("Pow", node.args)
+        if node in (sp.I, sp.nan, sp.zoo, sp.oo, -sp.oo):
+            return step("divide", literal(sp.S.One), literal(sp.S.Zero))
         if node in (sp.E, sp.pi):
             return step("exp" if node is sp.E else "pi", *[literal(sp.S.One)] * 2)
         if name == "polygamma":
@@ -178,9 +180,11 @@ def multiprecision(mp: Context) -> Arithmetic:
     )
 
 
-def constant_value(expression: sp.Expr) -> Real:
+def constant_value(
+    expression: sp.Expr, definitions: Iterable[tuple[sp.Symbol, sp.Expr]] = ()
+) -> Real:
     """Evaluate an expression without symbols; NaN if it is not real. Unlike `evalf`, this ends."""
-    return record((), [expression]).over(multiprecision(context(800)))(())[0]
+    return record((), [expression], definitions).over(multiprecision(context(800)))(())[0]
 
 
 def intervals(iv: Context) -> Arithmetic:

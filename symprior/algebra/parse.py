@@ -207,12 +207,11 @@ class Reader:
             self.fail(f"a root of over {limits.RADICAND_DIGITS} digits, the limit", token)
         self.check_growth(exponent, token)
         try:
-            return self.checked(base**exponent, token)
-        except ValueError as error:
-            if isinstance(error, InputError):
-                raise
-            # SymPy fails on a long radicand with two close factors, such as 1 - 10^-80.
-            self.fail("SymPy cannot take this root; write the number under it as a name", token)
+            value = base**exponent
+        except (ValueError, RecursionError):
+            # SymPy fails on some powers, such as the root of a long number with two close factors.
+            self.fail("SymPy cannot take this power; write its base as a name", token)
+        return self.checked(value, token)
 
     def atom(self) -> sp.Expr:
         token = self.token

@@ -37,7 +37,7 @@ def _solve_one(
     for equation in sorted(equations, key=sp.count_ops):
         present = [x for x in unknowns if equation.has_free(x)]
         if len(present) == 1:
-            kept = [root for root in _roots(equation, present[0]) if accept(present[0], root)]
+            kept = [root for root in roots(equation, present[0]) if accept(present[0], root)]
             if len(kept) == 1:
                 return {present[0]: shorter(kept[0])}
     return {}
@@ -47,12 +47,12 @@ def _numerator(equation: sp.Expr) -> sp.Expr | None:
     return tidy(equation).as_numer_denom()[0] if is_small(equation) else None
 
 
-def _roots(equation: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
+def roots(equation: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
     """Find the roots of factors that are at most quadratic in one invertible function of x."""
     found = []
     for factor in sp.Mul.make_args(_numerator(equation) or sp.S.One):
         base = factor.base if factor.is_Pow else factor
-        if not base.has_free(x) or not base.is_Add:
+        if not base.has_free(x):
             continue
         inner = [g for g in sp.Poly(base).gens if g.has_free(x)]
         polynomial = sp.Poly(base, inner[0]) if len(inner) == 1 else None
@@ -77,11 +77,11 @@ def _preimages(function: sp.Expr, value: sp.Expr, x: sp.Symbol) -> list[sp.Expr]
     if function == x:
         return [value]
     if isinstance(function, sp.exp | sp.log):
-        return _roots(function.args[0] - function.inverse()(value), x)
+        return roots(function.args[0] - function.inverse()(value), x)
     if function.is_Pow and not function.exp.has_free(x):
-        return _roots(function.base - value ** (1 / function.exp), x)
+        return roots(function.base - value ** (1 / function.exp), x)
     if function.is_Pow and not function.base.has_free(x):
-        return _roots(function.exp - sp.log(value) / sp.log(function.base), x)
+        return roots(function.exp - sp.log(value) / sp.log(function.base), x)
     return []
 
 

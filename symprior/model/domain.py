@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
+from itertools import pairwise
 
 import sympy as sp
 
+from symprior.algebra.evaluate import constant_value
 from symprior.algebra.forms import tidy
 from symprior.algebra.printing import text
-from symprior.algebra.size import degree, is_small
+from symprior.algebra.roots import roots
+from symprior.algebra.size import is_small
 from symprior.errors import ModelError, UnsupportedError
 
 
@@ -84,7 +87,7 @@ def solve_domain(
         remaining.remove(variable)
         ends = _extreme(sp.Max, lower), _extreme(sp.Min, upper)
         ranges.append(Range(variable, *ends))
-    if any(f.is_number and not f.is_positive for f in pending):
+    if any(f.is_number and not constant_value(f) > 0 for f in pending):
         raise ModelError(f"assume: no value of {', '.join(map(str, variables))} is in range")
     return Domain(tuple(reversed(ranges)), tuple(f for f in pending if not f.is_number))
 
@@ -121,7 +124,7 @@ def _bounds(variable: sp.Symbol, inequalities: list[sp.Expr], signs: Signs) -> B
             (lower if side > 0 else upper).append(-rest / slope)
         elif _sign(f, {x: sign for x, sign in signs.items() if x.is_Symbol}) > 0:
             continue
-        elif f.free_symbols == {variable} and degree(f) <= 4:
+        elif f.free_symbols == {variable}:
             curved.append(f)
         elif variable not in curvature.free_symbols and _sign(curvature, signs) < 0:
             centre = -slope.xreplace({variable: sp.S.Zero}) / curvature
@@ -130,15 +133,34 @@ def _bounds(variable: sp.Symbol, inequalities: list[sp.Expr], signs: Signs) -> B
             upper.append(centre + sp.sqrt(further[-1]))
         else:
             return None
-    if curved:
-        region = sp.Interval.open(
-            max((b for b in lower if b.is_number), default=-sp.oo),
-            min((b for b in upper if b.is_number), default=sp.oo),
-        )
-        for f in curved:
-            region = sp.solveset(f > 0, variable, region)
-            if not isinstance(region, sp.Interval) or region.has(sp.CRootOf, sp.LambertW):
-                return None
-        lower += [region.inf] * bool(region.inf.is_finite)
-        upper += [region.sup] * bool(region.sup.is_finite)
+    for f in curved:
+        low = max((b for b in lower if b.is_number), key=constant_value, default=None)
+        high = min((b for b in upper if b.is_number), key=constant_value, default=None)
+        if (found := _positive_interval(f, Range(variable, low, high))) is None:
+            return None
+        lower += [found.lower] * (found.lower is not None)
+        upper += [found.upper] * (found.upper is not None)
     return lower, upper, further
+
+
+def _positive_interval(f: sp.Expr, within: Range) -> Range | None:
+    """Return the one interval on which f is positive, if its ends are easy roots or poles."""
+    x = within.variable
+
+    def is_inside(cut: sp.Expr) -> bool:
+        value, ends = constant_value(cut), ((within.lower, 1), (within.upper, -1))
+        gaps = (side * (value - constant_value(end)) for end, side in ends if end is not None)
+        return bool(value == value and all(gap > 0 for gap in gaps))
+
+    cuts = sorted(
+        filter(is_inside, {*roots(f, x), *roots(1 / f, x), sp.S.Zero}), key=constant_value
+    )
+    pieces = [Range(x, *ends) for ends in pairwise([within.lower, *cuts, within.upper])]
+    odds, signs = [sp.Rational(3, 2) ** k for k in range(-30, 31)], []
+    for piece in pieces:
+        places = (((x, piece.at(o)),) for o in odds)
+        signs.append({constant_value(f, place) > 0 for place in places})
+    kept = [k for k, sign in enumerate(signs) if sign == {True}]
+    if not kept or kept[-1] - kept[0] >= len(kept) or {True, False} in signs:
+        return None
+    return Range(x, pieces[kept[0]].lower, pieces[kept[-1]].upper)

@@ -36,7 +36,7 @@ def find_peaks(log_f: Function, mp: Context, reach: int) -> list[tuple[Real, Rea
     if not peaks:
         raise UnsupportedError("the integrand is nowhere finite at these values")
     top = max(peaks)[0]
-    return [(place, width) for value, place, width in peaks if value > top - mp.prec]
+    return [(place, width) for value, place, width in peaks if top - value < mp.prec]
 
 
 def integrate_line(

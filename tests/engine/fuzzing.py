@@ -62,7 +62,7 @@ def expression(chance, depth):
 def mutated(chance, source):
     tokens = re.findall(r"\w+|.|\n", source)
     start = tokens.index("model") if "model" in tokens else 0
-    words = [k for k in range(start, len(tokens)) if tokens[k].isalnum()]
+    words = [k for k in range(start, len(tokens)) if tokens[k].isalnum()] or [0]
     for _ in range(chance.choice([1, 1, 1, 2, 3])):
         k, kind = chance.choice(words), chance.random()
         if kind < 0.2:
@@ -70,7 +70,7 @@ def mutated(chance, source):
         elif kind < 0.5:
             tokens[k] = tokens[chance.choice(words)]
         else:
-            own = re.sub(r"\b(p|t|rate|mu)\b", tokens[k], expression(chance, 2))
+            own = tokens[k].join(re.split(r"\b(?:p|t|rate|mu)\b", expression(chance, 2)))
             tokens[k] = f"({own})"
     return "".join(tokens)
 

@@ -175,6 +175,23 @@ def test_large_numbers_in_a_model_are_not_expanded():
         Comparison("x ~ Binomial(9, p)", "p ~ Beta(1e300, 1)", "p = 1/2")
 
 
+@pytest.mark.parametrize(
+    ("p", "assume"),
+    [
+        ("(1 + t)/2", "t^2 < 1"),
+        ("exp(t)", "exp(t) < 1"),
+        ("t", "log(t) < 0"),
+        ("t", "t*(1 - t) > 0"),
+        ("1/t", "0 < 1/t < 1"),
+    ],
+)
+def test_a_range_need_not_be_linear(p, assume):
+    change = dict(submodel=[f"p1 = ({p})^2", f"p3 = (1 - {p})^2"], free="t", assume=assume)
+    assert (
+        Comparison(**fields("hardy_weinberg") | change).bayes_factor("jc", VALUES).exact == EXPECTED
+    )
+
+
 def test_sympy_objects_declare_the_same_comparison():
     x, m, cells = sp.symbols("x1:4", integer=True), sp.symbols("m1:4"), sp.symbols("p1:4")
     p, same_name = sp.Symbol("p", positive=True), sp.Symbol("p", real=True)
