@@ -9,10 +9,10 @@ import sympy as sp
 from sympy.core.cache import clear_cache
 
 from benchmarks.timing import command_seconds, duration, seconds, table
+from symprior.algebra.deadline import within
 from symprior.hwe import hpd, operating
 from symprior.inference import density
 from symprior.verify import check, check_number, read
-from symprior.verify.deadline import within
 from tests.verify.corpus import FALSE, IDENTITIES, INEQUALITIES
 
 

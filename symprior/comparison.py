@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symprior import catalogue, limits
+from symprior.algebra.deadline import bounded
 from symprior.algebra.forms import Names, written_out
 from symprior.derive import information, marginal, narrative, projection
 from symprior.derive.closed_form import ClosedForm, Formulas
@@ -45,6 +46,7 @@ class Comparison:
     submodel, relations for `assume`, and equations or expressions that vanish for `constraint`.
     """
 
+    @bounded
     def __init__(
         self,
         model: Any,
@@ -117,6 +119,7 @@ class Comparison:
             p for p in (self.submodel_parameters if submodel else self.parameters) if p in own
         )
 
+    @bounded
     def fisher_information(self, submodel: bool = False) -> sp.Matrix:
         """Return the whole observation's information, without each simplex's last coordinate."""
         blocks = (information.fisher_information(nested, submodel) for nested in self._parts)
@@ -124,14 +127,17 @@ class Comparison:
         order = list(map(by_part.index, self._variables(submodel)))
         return sp.diag(*blocks).extract(order, order)
 
+    @bounded
     def fisher_determinant(self, submodel: bool = False) -> sp.Expr:
         """Return the determinant of `fisher_information`, factored."""
         return sp.Mul(*(information.fisher_determinant(nested, submodel) for nested in self._parts))
 
+    @bounded
     def jeffreys_prior(self, submodel: bool = False) -> sp.Expr:
         """Return the Jeffreys prior's density, up to a constant."""
         return sp.Mul(*(information.jeffreys_prior(nested, submodel) for nested in self._parts))
 
+    @bounded
     def _projection(
         self, kind: str, project: Callable[[Nested], projection.Projection | None]
     ) -> projection.Projection:
@@ -169,6 +175,7 @@ class Comparison:
             raise UnsupportedError(f"the projection prior of {self.name} has no closed form")
         return density
 
+    @bounded
     def compatible_prior(
         self, method: str, values: Values | None = None, digits: int = 15
     ) -> Prior:
@@ -186,11 +193,13 @@ class Comparison:
         numbers = read_values(values, solver.argument_names, self._known)
         return describe(solver, numbers) if method else describe_full(solver, numbers)
 
+    @bounded
     def bayes_factor_formula(self, method: str) -> sp.Expr:
         """Return B01 as an expression in the data and constants."""
         form = self._solution(method).form
         return written_out(marginal.bayes_factor(form), form.definitions)
 
+    @bounded
     def marginal_likelihood_formula(self, method: str | None = None) -> sp.Expr:
         """Return the full model's marginal likelihood, or the submodel's under `method`."""
         names = Names(self.declaration.order)
@@ -205,6 +214,7 @@ class Comparison:
             read_values(values, solver.argument_names, self._known), _checked(digits)
         )
 
+    @bounded
     def derivation(self, *methods: str) -> Derivation:
         """Derive the given methods step by step, or without any those of `self.methods`."""
         solvers = [self._solver(method) for method in methods or self.methods]
@@ -216,6 +226,7 @@ class Comparison:
     def closed_form(self, method: str) -> ClosedForm:
         return self._solution(method).form
 
+    @bounded
     def formulas(self, *methods: str) -> Formulas:
         """Collect what the generator turns into code, by default for every method."""
         d = self.declaration

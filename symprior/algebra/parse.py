@@ -207,7 +207,7 @@ class Reader:
             self.fail(f"a root of over {limits.RADICAND_DIGITS} digits, the limit", token)
         self.check_growth(exponent, token)
         try:
-            value = base**exponent
+            value = base if base == 1 else base**exponent
         except (ValueError, RecursionError):
             # SymPy fails on some powers, such as the root of a long number with two close factors.
             self.fail("SymPy cannot take this power; write its base as a name", token)

@@ -7,6 +7,7 @@ import sympy as sp
 
 from symprior.algebra.forms import Names, shorter
 from symprior.algebra.linear import decompose, inverse
+from symprior.algebra.size import is_small
 from symprior.derive.embedding import Embedding
 from symprior.model.blocks import Row, Vector, dot, independent_rows
 
@@ -63,22 +64,36 @@ def projected(embedding: Embedding, names: Names) -> Moments:
 def log_evidence(moments: Moments, rows: Sequence[Row], names: Names) -> sp.Expr:
     """Return the log of the prior mean of exp(-sum(residual^2 / variance) / 2).
 
-    It is evaluated at the posterior mean, as a sum of squares, so that no large terms cancel.
+    It is a sum of squares at the posterior mean, so no large terms cancel, and the rounding of
+    that mean matters only to second order.
     """
     mean, covariance = moments
     size = len(mean)
-    centred = [
-        Row(
-            names.short(f"residual{k + 1}", row.observed - row.mean(mean)), row.design, row.variance
-        )
-        for k, row in enumerate(rows)
-    ]
     prior = independent_rows((sp.S.Zero,) * size, sp.eye(size), covariance)
-    both = [*centred, *prior]
+    both = [*rows, *prior]
     gain, _ = _gain(both, size, names)
-    observed = [row.observed for row in both]
-    shift = [names.short(f"shift{_index(size, i)}", dot(gain[i, :], observed)) for i in range(size)]
+    centred = [names.short("residual", _residual(row, mean, names)) for row in rows]
+    fit = [
+        names.define(f"fit{_index(size, i)}", mean[i] + dot(gain[i, : len(rows)], centred))
+        for i in range(size)
+    ]
+    shift = [names.short("shift", f - m) for f, m in zip(fit, mean, strict=True)]
+    squares = [_residual(row, fit, names) ** 2 / row.variance for row in rows]
+    squares += [row.mean(shift) ** 2 / row.variance for row in prior]
     pivots = decompose(_precision(both, size, names), partial(names.short, "c"))[1]
-    squares = ((row.observed - row.mean(shift)) ** 2 / row.variance for row in both)
     logs = (sp.log(pivot * row.variance) for pivot, row in zip(pivots, prior, strict=True))
     return -sp.Add(*squares, *logs) / 2
+
+
+def _residual(row: Row, means: Sequence[sp.Expr], names: Names) -> sp.Expr:
+    """Subtract before scaling, as in (x2 - mean) - c*(x1 - mean): near doubles subtract exactly."""
+    residual = row.observed - row.mean(means)
+    if not is_small(residual):
+        return residual
+    scales = sp.Tuple(row.variance, *row.design).free_symbols
+    groups: dict[sp.Expr, sp.Expr] = {}
+    for term in sp.Add.make_args(sp.expand_mul(residual)):
+        number, rest = term.as_coeff_Mul()
+        location, scale = rest.as_independent(*scales, as_Add=False)
+        groups[scale] = groups.get(scale, 0) + number * location
+    return sp.Add(*(scale * names.short("gap", gap) for scale, gap in groups.items()))

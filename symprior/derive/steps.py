@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 import sympy as sp
 
+from symprior.algebra.deadline import bounded
 from symprior.algebra.printing import escape_latex, escape_markdown, latex, text
 from symprior.errors import InputError
 from symprior.model.declaration import Statement
@@ -50,6 +51,7 @@ class Derivation:
     title: str
     sections: tuple[Section, ...]
 
+    @bounded
     def render(self, format: str = "text") -> str:
         """Return the derivation as "text", "markdown" or "latex" (a fragment, for amsmath)."""
         if format not in FORMATS:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 import sympy as sp
 
 from symprior import limits
+from symprior.algebra.deadline import within
 from symprior.errors import InputError, UnsupportedError
 from symprior.inference.kernels import simplified
 from symprior.verify import read
-from symprior.verify.deadline import within
 from symprior.verify.facts import Region, Statement
 from symprior.verify.functions import familiar, substitute
 

@@ -10,6 +10,7 @@ import sympy as sp
 
 from symprior import limits
 from symprior.algebra import printing
+from symprior.algebra.deadline import within
 from symprior.algebra.parse import parse_statement
 from symprior.errors import ImproperPriorError, InputError, UnsupportedError, suggestion
 from symprior.inference.change import Piece, pushed_forward
@@ -17,7 +18,6 @@ from symprior.inference.integral import Integral, integrate, total
 from symprior.inference.kernels import exponential, simplified
 from symprior.model.families import FAMILIES
 from symprior.verify import read
-from symprior.verify.deadline import within
 from symprior.verify.facts import Fact, Region, Relation, Statement
 from symprior.verify.functions import domain, familiar, substitute
 from symprior.verify.prove import is_empty

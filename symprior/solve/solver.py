@@ -8,6 +8,7 @@ import mpmath
 import sympy as sp
 from numpy.linalg import LinAlgError
 
+from symprior.algebra.deadline import bounded
 from symprior.algebra.forms import Names, as_sympy, symbols_of
 from symprior.algebra.precision import MPMATH_LOCK
 from symprior.derive import marginal
@@ -80,6 +81,7 @@ class Solver:
         )
 
     @cached_property
+    @bounded
     def solution(self) -> Solution | None:
         """The closed form, if every part has one. A prior that is undefined raises."""
         names, parts = self.names(), []

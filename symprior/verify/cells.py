@@ -14,8 +14,8 @@ from math import floor
 import sympy as sp
 from gmpy2 import mpq
 
+from symprior.algebra.deadline import TooLarge
 from symprior.exact import Rational
-from symprior.verify.deadline import TooLarge
 from symprior.verify.facts import ordered, symbolic
 
 _DEGREE = 1_000

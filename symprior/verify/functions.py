@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 import sympy as sp
 
-from symprior.verify.deadline import TooLarge
+from symprior.algebra.deadline import TooLarge
 from symprior.verify.facts import Fact, Statement, ordered
 
 _EXPONENT = 20_000

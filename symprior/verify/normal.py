@@ -11,9 +11,9 @@ from typing import TypeAlias
 
 import sympy as sp
 
+from symprior.algebra.deadline import TooLarge
 from symprior.verify import gammas
 from symprior.verify.cells import simplest_between
-from symprior.verify.deadline import TooLarge
 from symprior.verify.enclose import NoValue, enclose, ends, signs
 from symprior.verify.facts import (
     SIGNS,

@@ -9,9 +9,9 @@ from itertools import product
 
 import sympy as sp
 
+from symprior.algebra.deadline import TooLarge
 from symprior.verify.cells import points_where_positive, real_roots
 from symprior.verify.certificate import Condition, Polynomial, has_certificate, total_degree
-from symprior.verify.deadline import TooLarge
 from symprior.verify.facts import SIGNS, Fact, Statement, ordered
 from symprior.verify.surds import at_roots
 from symprior.verify.systems import (

@@ -12,10 +12,10 @@ from gmpy2 import mpq, mpz
 from mpmath.libmp import fnone, fone
 
 from symprior import limits
+from symprior.algebra.deadline import within
 from symprior.errors import InputError
 from symprior.exact import DASHES, Rational
 from symprior.verify import read
-from symprior.verify.deadline import within
 from symprior.verify.enclose import (
     Interval,
     NoValue,

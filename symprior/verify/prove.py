@@ -13,8 +13,8 @@ from typing import NamedTuple, TypeAlias
 
 import sympy as sp
 
+from symprior.algebra.deadline import TooLarge
 from symprior.verify.boxes import holds_on_box
-from symprior.verify.deadline import TooLarge
 from symprior.verify.enclose import NoValue, Value, enclose, signs
 from symprior.verify.facts import (
     SIGNS,

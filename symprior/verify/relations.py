@@ -9,9 +9,9 @@ import sympy as sp
 from sympy.polys.polyerrors import BasePolynomialError
 
 from symprior import limits
+from symprior.algebra.deadline import within
 from symprior.errors import InputError, UnsupportedError
 from symprior.verify import read, wording
-from symprior.verify.deadline import within
 from symprior.verify.facts import Fact, Region, Statement, negation
 from symprior.verify.functions import GAMMAS, domain
 from symprior.verify.prove import DEPTH, is_empty, prove

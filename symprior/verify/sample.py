@@ -11,10 +11,10 @@ from typing import TypeAlias
 import sympy as sp
 from gmpy2 import mpq
 
+from symprior.algebra.deadline import TooLarge
 from symprior.algebra.size import degree, is_small
 from symprior.exact import Rational
 from symprior.verify.cells import real_roots, simplest_between
-from symprior.verify.deadline import TooLarge
 from symprior.verify.enclose import NoValue, Value, enclose, ends, signs
 from symprior.verify.facts import SIGNS, Fact, Region, Statement, ordered
 from symprior.verify.functions import exp_of, is_undefined, raised, substitute

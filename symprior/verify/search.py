@@ -12,10 +12,10 @@ from itertools import chain, islice, pairwise
 import sympy as sp
 from gmpy2 import mpq
 
+from symprior.algebra.deadline import TooLarge
 from symprior.algebra.size import is_small
 from symprior.exact import Rational
 from symprior.verify.cells import points_where_positive, simplest_between
-from symprior.verify.deadline import TooLarge
 from symprior.verify.enclose import NotReal, NoValue, Value, enclose, ends, magnitude, signs
 from symprior.verify.facts import SIGNS, Fact, Region, Relation, Statement, ordered, symbolic
 from symprior.verify.functions import BROKEN, GAMMAS, substitute

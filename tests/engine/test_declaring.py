@@ -192,6 +192,12 @@ def test_a_range_need_not_be_linear(p, assume):
     )
 
 
+def test_algebra_that_runs_too_long_is_stopped(monkeypatch):
+    monkeypatch.setattr(symprior.limits, "DERIVATION_SECONDS", 0.01)
+    with pytest.raises(UnsupportedError, match=r"takes over 0\.01 seconds"):
+        symprior.load("hardy_weinberg", alleles=40)
+
+
 def test_sympy_objects_declare_the_same_comparison():
     x, m, cells = sp.symbols("x1:4", integer=True), sp.symbols("m1:4"), sp.symbols("p1:4")
     p, same_name = sp.Symbol("p", positive=True), sp.Symbol("p", real=True)

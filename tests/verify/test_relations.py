@@ -9,8 +9,8 @@ import sympy as sp
 
 import symprior
 from symprior import check
+from symprior.algebra.deadline import within
 from symprior.verify import read
-from symprior.verify.deadline import within
 from symprior.verify.facts import Statement
 from symprior.verify.functions import domain
 from symprior.verify.prove import prove

@@ -397,9 +397,9 @@ def _log_bf01_uc(
         & (total_2 > 0.0) & (abs(x1) < 1e+70) & (abs(x2) < 1e+70) & (s11 < 1e+70)
         & (abs(s12) < 1e+70) & (s22 < 1e+70)
     )
-    residual1_0 = x1 - m1
-    negated = -s12 * x1 / s11
-    residual2_0 = x2 + m1 * s12 / s11 - m2 + negated
+    gap6 = x2 - m2
+    gap7 = m1 - x1
+    residual0 = gap6 + gap7 * s12 / s11
     total_3 = s22 - product_2 / s11
     product_3 = s11 * total_3
     total_4 = v22 - product / v11
@@ -413,32 +413,40 @@ def _log_bf01_uc(
     c0 = precision22 - c * precision12
     c2 = -c / c0
     c1 = 1.0 / precision11 + c * c / c0
-    shift1 = residual2_0 * (c2 / total_3 - c1 * s12 / product_3) + c1 * residual1_0 / s11
-    base = residual1_0 - shift1
-    shift2 = (
-        residual2_0 * (1.0 / (c0 * total_3) - c2 * s12 / product_3) + c2 * residual1_0 / s11
-    )
-    base_2 = residual2_0 + s12 * shift1 / s11 - shift2
+    gap5 = x1 - m1
+    fit1 = m1 + residual0 * (c2 / total_3 - c1 * s12 / product_3) + c1 * gap5 / s11
+    gap8 = x1 - fit1
+    shift0 = fit1 - m1
+    fit2 = m2 + residual0 * (1.0 / (c0 * total_3) - c2 * s12 / product_3) + c2 * gap5 / s11
+    gap9 = x2 - fit2
+    gap10 = fit1 - x1
+    base = gap9 + gap10 * s12 / s11
     product_4 = 2.0 * total_3
-    base_3 = shift1 * v12 / v11 - shift2
+    shift1 = fit2 - m2
+    base_2 = shift1 - shift0 * v12 / v11
     precision = (v11 + v22 - 2.0 * v12) / total
     mean = (
         m1 / (precision * v11)
         + (1.0 - v12 / v11) * (m2 - m1 * v12 / v11) / (precision * total_4)
     )
-    residual1 = x1 - mean
+    gap = x1 - mean
     variance = 1.0 / precision
-    base_4 = 1.0 - s12 / s11
-    precision0 = 1.0 / s11 + 1.0 / variance + base_4 * base_4 / total_3
-    residual2 = x2 - mean * base_4 + negated
-    shift = residual1 / (precision0 * s11) + residual2 * base_4 / (precision0 * total_3)
-    base_5 = residual1 - shift
-    base_6 = residual2 - shift * base_4
+    base_3 = 1.0 - s12 / s11
+    precision0 = 1.0 / s11 + 1.0 / variance + base_3 * base_3 / total_3
+    gap0 = x2 - mean
+    gap1 = mean - x1
+    residual = gap0 + gap1 * s12 / s11
+    fit = mean + gap / (precision0 * s11) + residual * base_3 / (precision0 * total_3)
+    gap2 = x1 - fit
+    shift = fit - mean
+    gap3 = x2 - fit
+    gap4 = fit - x1
+    base_4 = gap3 + gap4 * s12 / s11
     value = (
-        base * base / (2.0 * s11) + shift1 * shift1 / (2.0 * v11) + base_2 * base_2 / product_4
-        + base_3 * base_3 / (2.0 * total_4) + np.log(c0 * total_4) / 2.0
-        + np.log(precision11 * v11) / 2.0 - base_5 * base_5 / (2.0 * s11)
-        - shift * shift / (2.0 * variance) - base_6 * base_6 / product_4
+        gap8 * gap8 / (2.0 * s11) + shift0 * shift0 / (2.0 * v11) + base * base / product_4
+        + base_2 * base_2 / (2.0 * total_4) + np.log(c0 * total_4) / 2.0
+        + np.log(precision11 * v11) / 2.0 - gap2 * gap2 / (2.0 * s11)
+        - shift * shift / (2.0 * variance) - base_4 * base_4 / product_4
         - np.log(precision0 * variance) / 2.0
     )
     return where(valid, value, np.nan)
@@ -506,9 +514,9 @@ def _log_bf01_kl(
         & (abs(m2) < 1e+70) & (v11 < 1e+70) & (abs(v12) < 1e+70) & (v22 < 1e+70)
         & (abs(x1) < 1e+70) & (abs(x2) < 1e+70)
     )
-    residual1_0 = x1 - m1
-    negated = -s12 * x1 / s11
-    residual2_0 = x2 + m1 * s12 / s11 - m2 + negated
+    gap6 = x2 - m2
+    gap7 = m1 - x1
+    residual0 = gap6 + gap7 * s12 / s11
     total_3 = s22 - product / s11
     product_3 = s11 * total_3
     total_4 = v22 - product_2 / v11
@@ -522,32 +530,40 @@ def _log_bf01_kl(
     c0 = precision22 - c * precision12
     c2 = -c / c0
     c1 = 1.0 / precision11 + c * c / c0
-    shift1 = residual2_0 * (c2 / total_3 - c1 * s12 / product_3) + c1 * residual1_0 / s11
-    base = residual1_0 - shift1
-    shift2 = (
-        residual2_0 * (1.0 / (c0 * total_3) - c2 * s12 / product_3) + c2 * residual1_0 / s11
-    )
-    base_2 = residual2_0 + s12 * shift1 / s11 - shift2
+    gap5 = x1 - m1
+    fit1 = m1 + residual0 * (c2 / total_3 - c1 * s12 / product_3) + c1 * gap5 / s11
+    gap8 = x1 - fit1
+    shift0 = fit1 - m1
+    fit2 = m2 + residual0 * (1.0 / (c0 * total_3) - c2 * s12 / product_3) + c2 * gap5 / s11
+    gap9 = x2 - fit2
+    gap10 = fit1 - x1
+    base = gap9 + gap10 * s12 / s11
     product_4 = 2.0 * total_3
-    base_3 = shift1 * v12 / v11 - shift2
+    shift1 = fit2 - m2
+    base_2 = shift1 - shift0 * v12 / v11
     precision = (s11 + s22 - 2.0 * s12) / total
     product_5 = precision * total
     w1 = -(s12 - s22) / product_5
     w2 = (s11 - s12) / product_5
     mean = m1 * w1 + m2 * w2
-    residual1 = x1 - mean
+    gap = x1 - mean
     variance = w1 * (v11 * w1 + v12 * w2) + w2 * (v12 * w1 + v22 * w2)
-    base_4 = 1.0 - s12 / s11
-    precision0 = 1.0 / s11 + 1.0 / variance + base_4 * base_4 / total_3
-    residual2 = x2 - mean * base_4 + negated
-    shift = residual1 / (precision0 * s11) + residual2 * base_4 / (precision0 * total_3)
-    base_5 = residual1 - shift
-    base_6 = residual2 - shift * base_4
+    base_3 = 1.0 - s12 / s11
+    precision0 = 1.0 / s11 + 1.0 / variance + base_3 * base_3 / total_3
+    gap0 = x2 - mean
+    gap1 = mean - x1
+    residual = gap0 + gap1 * s12 / s11
+    fit = mean + gap / (precision0 * s11) + residual * base_3 / (precision0 * total_3)
+    gap2 = x1 - fit
+    shift = fit - mean
+    gap3 = x2 - fit
+    gap4 = fit - x1
+    base_4 = gap3 + gap4 * s12 / s11
     value = (
-        base * base / (2.0 * s11) + shift1 * shift1 / (2.0 * v11) + base_2 * base_2 / product_4
-        + base_3 * base_3 / (2.0 * total_4) + np.log(c0 * total_4) / 2.0
-        + np.log(precision11 * v11) / 2.0 - base_5 * base_5 / (2.0 * s11)
-        - shift * shift / (2.0 * variance) - base_6 * base_6 / product_4
+        gap8 * gap8 / (2.0 * s11) + shift0 * shift0 / (2.0 * v11) + base * base / product_4
+        + base_2 * base_2 / (2.0 * total_4) + np.log(c0 * total_4) / 2.0
+        + np.log(precision11 * v11) / 2.0 - gap2 * gap2 / (2.0 * s11)
+        - shift * shift / (2.0 * variance) - base_4 * base_4 / product_4
         - np.log(precision0 * variance) / 2.0
     )
     return where(valid, value, np.nan)

@@ -4,8 +4,13 @@ import ctypes
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
+from symprior import limits
+from symprior.errors import UnsupportedError
+
+P = ParamSpec("P")
 T = TypeVar("T")
 _POLL_SECONDS = 0.05
 
@@ -44,3 +49,19 @@ def within(seconds: float, work: Callable[[], T]) -> T | None:
         running.clear()
         finished.set()
         watcher.join()
+
+
+def bounded(function: Callable[P, T]) -> Callable[P, T]:
+    """Make a symbolic step fail clearly where size estimates have not foreseen its cost."""
+
+    @wraps(function)
+    def guarded(*arguments: P.args, **options: P.kwargs) -> T:
+        done = within(limits.DERIVATION_SECONDS, lambda: [function(*arguments, **options)])
+        if done is None:
+            raise UnsupportedError(
+                f"the algebra is too deep, or takes over {limits.DERIVATION_SECONDS} seconds, the"
+                " limit; simplify the model's expressions"
+            )
+        return done[0]
+
+    return guarded
