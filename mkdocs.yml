@@ -2,8 +2,7 @@ site_name: symprior
 site_description: Compatible priors and Bayes factors for nested models
 strict: true
 theme:
-  name: material
-  font: false
+  name: readthedocs
 validation:
   omitted_files: warn
   anchors: warn

@@ -21,6 +21,7 @@ import numpy as np
 import sympy as sp
 
 import symprior
+from benchmarks import timing
 from symprior.algebra.forms import written_out
 from symprior.codegen import TARGETS
 from symprior.derive.closed_form import ClosedForm
@@ -138,18 +139,8 @@ def _peers(form: ClosedForm, arguments: Sequence[Any]) -> dict[str, Callable[[],
     }
 
 
-def _row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def _heading(title: str, *cells: str) -> None:
-    print(f"\n{title}\n")
-    _row(*cells)
-    _row(*["---"] * len(cells))
-
-
 def speed(all_models: dict[str, Model], runners: dict[str, Any], rows: int) -> None:
-    _heading(
+    timing.heading(
         f"Nanoseconds a row, {rows:,} rows, {METHOD}",
         *("Model", "Case", "lambdify", "jax.jit", "lgamma loop", "numba", "c", "numpy"),
         *("numba: gain on best peer", "two threads: gain", "numpy: gain on lambdify"),
@@ -180,26 +171,26 @@ def speed(all_models: dict[str, Model], runners: dict[str, Any], rows: int) -> N
             peer = min(times[label] for label in ("lambdify", "jax.jit", "lgamma loop"))
             gains = (peer / times["numba"], threads, times["lambdify"] / times["numpy"])
             nanoseconds = (f"{seconds / rows * 1e9:.1f}" for seconds in times.values())
-            _row(name, case, *nanoseconds, *(f"{gain:.1f}×" for gain in gains))
+            timing.row(name, case, *nanoseconds, *(f"{gain:.1f}×" for gain in gains))
     print(f"\nPeak memory beyond input and output, numba and numpy: {memory / 1e6:.0f} MB")
 
 
 def scalar_calls(all_models: dict[str, Model], runners: dict[str, Any]) -> None:
-    _heading("Microseconds for one call on numbers", "Model", "lambdify", "numba", "numpy")
+    timing.heading("Microseconds for one call on numbers", "Model", "lambdify", "numba", "numpy")
     for name, model in all_models.items():
         form = model.comparison.closed_form(METHOD)
         arguments = [*(np.ravel(x)[0].item() for x in model.observe(2500, 1)), *model.prior]
         functions = [sp.lambdify(form.arguments, plain_formula(form), "scipy", cse=True)]
         functions += [getattr(runners[t].loaded(name)[0], FUNCTION) for t in ("numba", "numpy")]
         calls = (functools.partial(function, *arguments) for function in functions)
-        _row(name, *(f"{min(timeit.repeat(call, number=1000)) * 1e3:.1f}" for call in calls))
+        timing.row(name, *(f"{min(timeit.repeat(call, number=1000)) * 1e3:.1f}" for call in calls))
 
 
 def accuracy(rows: int, folder: Path) -> None:
     comparisons = {name: symprior.load(name) for name in symprior.catalogue.names()}
     formulas = {name: comparison.formulas() for name, comparison in comparisons.items()}
     runners = _runners(TARGETS, formulas, folder)
-    _heading(
+    timing.heading(
         f"Worst error over max(1, |value|), {rows:,} hard rows for each model and method",
         *("Prior weight", "Counts", "Promised", *runners),
     )
@@ -212,7 +203,9 @@ def accuracy(rows: int, folder: Path) -> None:
                 expected = cases.reference(comparison, form, columns)
                 values = [runner(name, function, *columns) for runner in runners.values()]
                 worst = np.maximum(worst, [cases.errors(v, expected).max() for v in values])
-        _row(f"{weight:.0e}", f"{size:.0e}", *(f"{error:.0e}" for error in (promised, *worst)))
+        timing.row(
+            f"{weight:.0e}", f"{size:.0e}", *(f"{error:.0e}" for error in (promised, *worst))
+        )
 
 
 def plot(model: Model, function: Callable[..., Any], path: Path) -> None:

@@ -30,8 +30,18 @@ def duration(value: float) -> str:
     return f"{value / (scale or 1e-6):.3g} {unit}"
 
 
+def row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def heading(title: str, *header: str) -> None:
+    print(f"\n### {title}\n")
+    row(*header)
+    print("|" + "---|" * len(header))
+
+
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a Markdown table, each row as soon as it is measured."""
-    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
-    for row in rows:
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
+    heading(title, *header)
+    for cells in rows:
+        row(*cells)

@@ -243,6 +243,8 @@ class Reader:
         self.expect(")")
         if name.text == "sqrt":
             return self.power(argument, sp.S.Half, name)
+        if name.text.endswith("gamma") and argument.is_Integer and argument <= 0:
+            self.fail(f"{name.text} has a pole here", name)
         if name.text in ("exp", "gamma"):
             self.check_growth(argument, name)
         if name.text == "exp":  # SymPy turns exp(n*log(x)) into a power at once.

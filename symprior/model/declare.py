@@ -91,8 +91,8 @@ def _with_tame_numbers(expression: sp.Expr) -> sp.Expr:
         )
         if huge or not (part.is_Rational or value * largest > 1) or value > largest:
             raise InputError(
-                f"a number is past the limit of {limits.LITERAL_DIGITS} digits, or of 200 inside exp"
-                " or a gamma function; give it a name, and its value at evaluation"
+                f"a number is past the limit of {limits.LITERAL_DIGITS} digits, or of 200 inside"
+                " exp or a gamma function; give it a name, and its value at evaluation"
             )
     return expression
 
