@@ -135,8 +135,13 @@ def test_a_function_that_the_target_lacks_is_refused_by_name(tmp_path):
 
 
 def test_a_number_beyond_doubles_is_refused(tmp_path):
+    model = symprior.Comparison(
+        ["x ~ Binomial(n, p)", "y ~ Binomial(n, q)"],
+        ["p ~ Beta(a, b)", "q ~ Beta(a, b)"],
+        ["p = 1e-60", "q = p^6"],
+    )
     with pytest.raises(symprior.UnsupportedError, match="range of a double"):
-        _binomial("p ~ Beta(10^400*a, b)").generate("r", tmp_path)
+        model.generate("r", tmp_path)
 
 
 def test_a_users_own_file_is_never_overwritten(tmp_path, capsys):

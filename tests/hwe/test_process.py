@@ -50,11 +50,14 @@ def test_a_closed_pipe_is_silent(table):
 @pytest.mark.parametrize("name", ["out.tsv", "out.parquet"])
 def test_ctrl_c_leaves_the_old_file(table, tmp_path, name):
     (out := tmp_path / name).write_text("old")
-    with subprocess.Popen(
-        [*COMMAND, table, "--out", out],
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as scan:
+    # A process started in the background inherits an ignored SIGINT.
+    code = (
+        "import signal, sys; from symprior.cli import main\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "sys.exit(main(['hwe', *sys.argv[1:]]))"
+    )
+    command = [sys.executable, "-c", code, table, "--out", out]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as scan:
         while scan.poll() is None and not any(p.stat().st_size > 3 for p in tmp_path.iterdir()):
             time.sleep(0.005)
         scan.send_signal(signal.SIGINT)
