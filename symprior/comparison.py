@@ -11,6 +11,7 @@ import sympy as sp
 from symprior import catalogue, limits
 from symprior.algebra.deadline import bounded
 from symprior.algebra.forms import Names, written_out
+from symprior.algebra.printing import latex
 from symprior.derive import information, marginal, narrative, projection
 from symprior.derive.closed_form import ClosedForm, Formulas
 from symprior.derive.steps import Derivation, Section
@@ -25,7 +26,6 @@ from symprior.model.declare import declare
 from symprior.model.families import Family
 from symprior.model.nesting import Nested
 from symprior.model.reader import read_model_file
-from symprior.model.values import read_values
 from symprior.reference.projector import project_point
 from symprior.reference.result import BayesFactor
 from symprior.solve import explain, export
@@ -36,6 +36,13 @@ from symprior.solve.prior import Prior
 from symprior.solve.solver import Solution, Solver, analyse
 
 Values = Mapping[Any, Any]
+
+
+class Point(dict[sp.Symbol, Any]):
+    """A dict from parameters to values, which Jupyter shows as equations."""
+
+    def _repr_latex_(self) -> str:
+        return "$" + r",\quad ".join(f"{latex(p)} = {latex(x)}" for p, x in self.items()) + "$"
 
 
 class Comparison:
@@ -149,7 +156,7 @@ class Comparison:
                     f"the {kind} projection of {self.name} has no closed form{mend}"
                 )
             found |= point
-        return {p: found[p] for p in self.submodel_parameters}
+        return Point({p: found[p] for p in self.submodel_parameters})
 
     def kl_projection(self, values: Values | None = None) -> dict[sp.Symbol, Any]:
         """Return the point of the submodel nearest to the full model's parameters.
@@ -190,7 +197,7 @@ class Comparison:
     def describe_prior(self, method: str | None, values: Values) -> str:
         """Name, with numbers, the submodel's prior under `method` or else the full model's."""
         solver = self._solver(method or "kl")
-        numbers = read_values(values, solver.argument_names, self._known)
+        numbers = solver.read(values, self._known)
         return describe(solver, numbers) if method else describe_full(solver, numbers)
 
     @bounded
@@ -210,9 +217,7 @@ class Comparison:
     def bayes_factor(self, method: str, values: Values, digits: int = 15) -> BayesFactor:
         """Return B01 at exact values. A closed form is right to `digits` significant digits."""
         solver = self._solver(method)
-        return solver.bayes_factor(
-            read_values(values, solver.argument_names, self._known), _checked(digits)
-        )
+        return solver.bayes_factor(solver.read(values, self._known), _checked(digits))
 
     @bounded
     def derivation(self, *methods: str) -> Derivation:
@@ -283,7 +288,9 @@ def load(
     listed = catalogue.path(model) if isinstance(model, str) else None
     path = listed or Path(model)
     if not path.exists():
-        mend = suggestion(path.stem, catalogue.names()) or "; 'symprior models' lists the catalogue"
+        nearby = [file.name for file in path.parent.glob("*.toml") if file.stem == path.name]
+        mend = f": did you mean {nearby[0]}?" if nearby else ""
+        mend = mend or suggestion(path.stem, catalogue.names()) or "; see 'symprior models'"
         raise ModelError(f"{model} is neither a file nor a catalogue model{mend}")
     sizes = {"alleles": alleles, "rows": rows, "columns": columns, "groups": groups}
     wanted = {size: value for size, value in sizes.items() if value is not None}

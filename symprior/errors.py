@@ -31,5 +31,5 @@ class UndefinedPriorError(SympriorError):
 def suggestion(word: str, known: Iterable[str]) -> str:
     """Return ': did you mean X?' for the known word nearest to `word`, or else nothing."""
     by_case = {name.lower(): name for name in known}
-    matches = get_close_matches(word.lower(), by_case, n=1)
+    matches = get_close_matches(word.lower(), by_case, n=1, cutoff=0.65)
     return f": did you mean {by_case[matches[0]]}?" if matches else ""

@@ -22,13 +22,20 @@ def tidy(expression: sp.Expr, terms: int = 2_000) -> sp.Expr:
         return expression
     factored = sp.factor(expression) if bits < 600 else sp.factor_terms(sp.cancel(expression))
     number, rest = factored.as_coeff_Mul()
-    factors = []
-    for factor in sp.Mul.make_args(rest):
-        base, exponent = factor.as_base_exp()
-        if base.is_Add and exponent.is_Integer and _reads_better_negated(base):
-            number, factor = number * (-1) ** exponent, (-base) ** exponent
-        factors.append(factor)
-    return number * sp.Mul(*factors)
+    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(rest)]
+    sums = [k for k, (base, exponent) in enumerate(powers) if base.is_Add and exponent.is_Integer]
+    flips = {k for k in sums if _reads_better_negated(powers[k][0])}
+    # Where a minus sign would be left in front, one difference takes it in.
+    if number * (-1) ** sum(abs(powers[k][1]) for k in flips) < 0:
+        differences = [k for k in sums if powers[k][1] % 2 and _is_difference(powers[k][0])]
+        flips ^= set(sorted(differences, key=flips.__contains__)[:1])
+    signs = [-1 if k in flips else 1 for k in range(len(powers))]
+    number *= (-1) ** sum(abs(powers[k][1]) for k in flips)
+    return number * sp.Mul(*((s * b) ** n for s, (b, n) in zip(signs, powers, strict=True)))
+
+
+def _is_difference(total: sp.Add) -> bool:
+    return any(term.could_extract_minus_sign() for term in total.args)
 
 
 def _reads_better_negated(total: sp.Add) -> bool:

@@ -28,6 +28,11 @@ _TOKEN = re.compile(
     rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{NAME.pattern})"
     rf"|(?P<power>⁻?[{_SUPERSCRIPTS[:-1]}]+)|(?P<sign>\*\*|[<>=!]=|\S)"
 )
+_MENDS = {
+    "in": "write a range as 0 < p < 1",
+    "!": "write n! as gamma(n + 1)",
+    "=": "arguments go in order, without names",
+}
 _RELATIONS = {"=": sp.Eq, "!=": sp.Ne, "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge}
 
 
@@ -146,7 +151,8 @@ class Reader:
     def unexpected(self, wanted: str) -> NoReturn:
         found = "the end" if self.token.kind == "end" else repr(self.token.text[:20])
         product = self.token.kind in ("name", "number") or self.token.text == "("
-        self.fail(f"{wanted}, found {found}" + " (write a product with *)" * product)
+        mend = _MENDS.get(self.token.text, "write a product with *" * product)
+        self.fail(f"{wanted}, found {found}" + f" ({mend})" * bool(mend))
 
     def descend(self) -> None:
         self.depth += 1

@@ -43,13 +43,15 @@ class _Text(StrPrinter):  # type: ignore[misc]
 class _Latex(LatexPrinter):  # type: ignore[misc]
     def _print_Symbol(self, symbol: sp.Symbol, style: str = "plain") -> str:
         # SymPy would read "that" as t with a hat, and pass underscores through.
-        match = re.fullmatch(r"(.+?)_?((?:[0-9]+_)*[0-9]+)?", symbol.name, re.DOTALL)
-        stem, index = match.groups() if match else (symbol.name, None)
+        match = re.fullmatch(r"(.+?)(?:_?((?:[0-9]+_)*[0-9]+)|_([^\W_]+))?", symbol.name, re.DOTALL)
+        stem, index, word = match.groups() if match else (symbol.name, None, None)
+        if word:
+            index = rf"\mathrm{{{_in_mathematics(word)}}}"
         stem = _GREEK.get(stem, stem)
         if stem in greek_letters_set - {"omicron"} or stem in _GREEK.values():
             stem = tex_greek_dictionary.get(stem, "\\" + stem)
         elif len(stem) > 1 or not stem.isalpha():
-            stem = rf"\mathit{{{escape_latex(stem)}}}"
+            stem = rf"\mathit{{{_in_mathematics(stem)}}}"
         return f"{stem}_{{{index.replace('_', ',')}}}" if index else stem
 
     _print_Dummy = _print_Symbol
@@ -67,7 +69,13 @@ def latex(expression: Any) -> str:
 
 
 def escape_latex(words: str) -> str:
-    return words.translate(str.maketrans(_LATEX_SPECIALS))
+    greek = {letter: f"$\\{name}$" for letter, name in _GREEK.items()}
+    return words.translate(str.maketrans(_LATEX_SPECIALS | greek))
+
+
+def _in_mathematics(name: str) -> str:
+    greek = {letter: f"\\{own} " for letter, own in _GREEK.items()}
+    return name.translate(str.maketrans(_LATEX_SPECIALS | greek))
 
 
 def escape_markdown(words: str) -> str:

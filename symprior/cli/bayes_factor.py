@@ -5,7 +5,12 @@ import json
 import textwrap
 from typing import TYPE_CHECKING, Any
 
-from symprior.cli.model_options import add_model_arguments, load_model
+from symprior.cli.model_options import (
+    add_method_argument,
+    add_model_arguments,
+    chosen_methods,
+    load_model,
+)
 from symprior.errors import ImproperPriorError, InputError, UndefinedPriorError, UnsupportedError
 
 if TYPE_CHECKING:
@@ -23,9 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "values", nargs="*", metavar="NAME=VALUE", help="as in x1=6 m1=1/2, x=6,22,72 or m=1"
     )
-    parser.add_argument(
-        "--method", action="append", metavar="M", help="may be repeated; default kl, klca, jc, uc"
-    )
+    add_method_argument(parser)
     parser.add_argument("--digits", type=int, default=15, metavar="N", help="default 15")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
@@ -33,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     comparison, values = load_model(arguments), _assignments(arguments.values)
     results = {}
-    for method in arguments.method or comparison.methods:
+    for method in chosen_methods(arguments) or comparison.methods:
         try:
             results[method] = _result(comparison, method, values, arguments.digits)
         except (ImproperPriorError, UndefinedPriorError, UnsupportedError) as error:
@@ -95,5 +98,10 @@ def _report(comparison: "Comparison", values: dict[str, str], results: dict[str,
             f"  log B01    {result['log_bf01']}{error} ({result['route']})",
             f"  log10 B01  {result['log10_bf01']}",
             wrapped("prior", result["prior"]),
+        ]
+    if any(result.get("approximate") for result in results.values()):
+        lines += [
+            "",
+            "A result with ± is numerical, and has only the digits that its error supports.",
         ]
     return "\n".join(lines)

@@ -2,17 +2,20 @@
 
 import argparse
 
-from symprior.cli.model_options import add_model_arguments, load_model
+from symprior.cli.model_options import (
+    add_method_argument,
+    add_model_arguments,
+    chosen_methods,
+    load_model,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
-    parser.add_argument(
-        "--method", action="append", metavar="M", help="may be repeated; default kl, klca, jc, uc"
-    )
+    add_method_argument(parser)
     parser.add_argument("--format", choices=("text", "latex", "markdown"), default="text")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    print(load_model(arguments).derivation(*arguments.method or ()).render(arguments.format))
+    print(load_model(arguments).derivation(*chosen_methods(arguments)).render(arguments.format))
     return 0

@@ -28,6 +28,20 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_method_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--method",
+        action="append",
+        metavar="M",
+        help="uc, jc, kl, klca, klca-exact, delta, predictive or given; several may be named."
+        " By default: kl, klca, jc, uc and any given",
+    )
+
+
+def chosen_methods(arguments: argparse.Namespace) -> list[str]:
+    return [name.strip() for names in arguments.method or () for name in names.split(",")]
+
+
 def load_model(arguments: argparse.Namespace) -> "Comparison":
     options = (*_SIZES, "constraint", "submodel_prior")
     return symprior.load(arguments.model, **{name: getattr(arguments, name) for name in options})

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import sympy as sp
 
-from symprior.algebra.forms import shorter
+from symprior.algebra.forms import shorter, symbols_of
 from symprior.algebra.monomials import Monomial
 from symprior.model.blocks import Block, Conjugate, Vector, dot
 from symprior.model.conditions import Condition
@@ -101,6 +101,11 @@ class Embedding:
     @property
     def log_constant(self) -> sp.Expr:
         return sp.Add(self.exposure, *(count * sp.log(base) for base, count in self.powers))
+
+    @property
+    def depends_on(self) -> set[sp.Symbol]:
+        """The names in the submodel's own coordinates."""
+        return symbols_of(self.null.coordinates)
 
     @property
     def valid(self) -> tuple[Condition, ...]:

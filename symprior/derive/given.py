@@ -18,21 +18,39 @@ from symprior.model.domain import Domain, solve_domain
 from symprior.model.nesting import Nested
 
 
+def _marginal(statement: Statement, wanted: set[sp.Symbol]) -> list[Statement]:
+    """Return a prior's part for the wanted parameters: all of it, or some of a normal vector."""
+    kept = [k for k, p in enumerate(statement.left) if p in wanted]
+    if len(kept) == len(statement.left):
+        return [statement]
+    if not kept or not isinstance(statement.arguments[-1], tuple):
+        return []
+    left, mean, *rows = (
+        tuple(vector[k] for k in kept)
+        for vector in (statement.left, statement.arguments[0], *statement.arguments[1])
+    )
+    return [replace(statement, left=left, arguments=(mean, tuple(rows[k] for k in kept)))]
+
+
 @lru_cache(maxsize=64)
 def given_statements(nested: Nested) -> tuple[Statement, ...]:
     """Return the typed priors, and the full model's for shared parameters that have none."""
     d = nested.declaration
     typed = symbols_of(x for statement in d.submodel_prior for x in statement.left)
     untouched = set(d.submodel_parameters) - typed
-    statements = (*d.submodel_prior, *(s for s in d.prior if untouched.issuperset(s.left)))
+    statements = (*d.submodel_prior, *(s for full in d.prior for s in _marginal(full, untouched)))
     statements = tuple(
         replace(s, left=tuple(x.xreplace(nested.restriction) for x in s.left)) for s in statements
     )
     covered = [x for s in statements for x in dict.fromkeys(symbols_of(s.left))]
     for variable in nested.variables:
         if covered.count(variable) != 1:
-            many = "more than one" if variable in covered else "no"
-            raise ModelError(f"submodel_prior: {variable} has {many} prior")
+            problem = "more than one prior"
+            if variable not in covered:
+                problem = (
+                    f'no prior; give one in the file, or as --submodel-prior "{variable} ~ ..."'
+                )
+            raise ModelError(f"submodel_prior: {variable} has {problem}")
     for statement in statements:
         cells = sum(c.test == "zero" and c.expression == 0 for c in statement.conditions)
         if (
@@ -61,7 +79,8 @@ def given_support(nested: Nested) -> Domain:
         raise ModelError(
             f"submodel_prior: {unequal[0].reason}; give the last cell as one minus the rest"
         )
-    support = solve_domain(nested.variables, [c.expression for c in conditions], set())
+    logged = [call.args[0] for s in statements for x in s.left for call in x.atoms(sp.log)]
+    support = solve_domain(nested.variables, [*logged, *(c.expression for c in conditions)], set())
     if symbols_of(support.inequalities) - set(nested.variables):
         raise UnsupportedError("submodel_prior: its support may not depend on constants")
     probe, ranges = nested.probe.on(support), nested.domain.inequalities

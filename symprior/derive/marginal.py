@@ -131,7 +131,7 @@ def closed_form(
             gaussian.append(normal.log_evidence((prior.mean, prior.covariance), rows, names))
             gaussian.append(-normal.log_evidence((means.mean, means.covariance), means.rows, names))
     symbols = flatten((p.hyperparameters, p.mean, list(p.covariance)) for _, p in parts)
-    valid = [*valid, *(condition for _, prior in parts for condition in prior.embedding.valid)]
+    valid = [*valid, *(condition for part in parts for condition in _staying_inside(*part))]
     return ClosedForm(
         method=method,
         arguments=arguments,
@@ -151,6 +151,20 @@ def closed_form(
         support=tuple(condition for part in parts for condition in _support(*part)),
         description="; ".join(str(law) for _, p in parts for law in laws(p)) or "a point mass",
     )
+
+
+def _staying_inside(nested: Nested, prior: ConjugatePrior) -> list[Condition]:
+    """What constants must satisfy for the submodel's cells and rates to be positive."""
+    cells = [c for block in prior.embedding.null.blocks for c in block.coordinates]
+    shaped = [c for c in cells if c.free_symbols - set(nested.variables)]
+    centre = nested.domain.centre() if shaped else {}
+    return [
+        *prior.embedding.valid,
+        *(
+            Condition(c.xreplace(centre), "positive", f"the submodel needs {text(c)} > 0")
+            for c in shaped
+        ),
+    ]
 
 
 def _support(nested: Nested, prior: ConjugatePrior) -> list[Condition]:

@@ -20,11 +20,10 @@ from symprior.derive.information import (
 from symprior.derive.moments import mean_parameter, shares, source_moments
 from symprior.derive.projection import Projection, kl_projection, reverse_projection
 from symprior.derive.projection_density import projection_density
-from symprior.derive.steps import Equation, Label, Line, Step
+from symprior.derive.steps import Equation, Label, Line, Relations, Step
 from symprior.model.blocks import dot
 from symprior.model.declaration import Declaration
 from symprior.model.nesting import Nested
-from symprior.model.values import listing
 
 PRIOR = Label("prior", r"\pi_0")
 _SHOWN_MATRIX = 5  # rows
@@ -40,14 +39,15 @@ def declared(d: Declaration) -> list[Step]:
         Step("The full model and its prior:", (*d.model, *d.prior)),
         Step("The submodel:", tuple(lines)),
     ]
-    return steps + [Step("Ranges:", d.assume)] * bool(d.assume)
+    ranges = tuple(Relations(d.assume[k : k + 4]) for k in range(0, len(d.assume), 4))
+    return steps + [Step("Ranges:", ranges)] * bool(d.assume)
 
 
 def structure(nested: Nested) -> list[Step]:
     """What kind of family the submodel is."""
-    embedding, names = recognise(nested), listing(nested.variables)
+    embedding = recognise(nested)
     if not nested.variables:
-        return [Step(f"The submodel fixes {listing(nested.declaration.parameters)}.")]
+        return [Step("The submodel fixes {}.", about=nested.declaration.parameters)]
     if embedding is None:
         whole = reaches_edges(nested.restricted, nested.probe)
         kind = (
@@ -56,10 +56,10 @@ def structure(nested: Nested) -> list[Step]:
             else "part of an exponential family"
         )
         kind = kind if is_flat(nested) else "a curved family"
-        return [Step(f"In {names} the submodel is {kind}.")]
+        return [Step(f"In {{}} the submodel is {kind}.", about=nested.variables)]
     kernel = varying(exponential(embedding.observed.log_likelihood), nested.variables)
-    words = f"In {names} the submodel is an exponential family, with the likelihood"
-    return [Step(words, (Equation(Label("L0", "L_0"), kernel, "∝"),))]
+    words = "In {} the submodel is an exponential family, with the likelihood"
+    return [Step(words, (Equation(Label("L0", "L_0"), kernel, "∝"),), nested.variables)]
 
 
 def information(nested: Nested) -> list[Step]:
@@ -77,8 +77,8 @@ def information(nested: Nested) -> list[Step]:
             matrix = fisher_information(nested, submodel)
             lines.insert(0, Equation(Label(f"I{own}", f"I{index}"), matrix))
         whose = "submodel" if submodel else "full model"
-        words = f"The {whose}'s information about {listing(symbols)}, and its Jeffreys prior:"
-        steps.append(Step(words, tuple(lines)))
+        words = f"The {whose}'s information about {{}}, and its Jeffreys prior:"
+        steps.append(Step(words, tuple(lines), symbols))
     return steps
 
 
@@ -116,7 +116,7 @@ def projection(nested: Nested) -> list[Step]:
 def _restricted_prior(nested: Nested) -> Equation:
     log = sp.Add(*(statement.log_density for statement in nested.declaration.prior))
     density = varying(exponential(log.xreplace(nested.restriction)), nested.variables)
-    return Equation(Label("pi", r"\pi"), density, "∝")
+    return Equation(Label("density", r"\mathrm{density}"), density, "∝")
 
 
 def jeffreys_conditioning(nested: Nested) -> list[Step]:
@@ -194,7 +194,9 @@ def conclusion(parts: Sequence[marginal.Part], form: ClosedForm) -> list[Step]:
     laws = [law for _, prior in parts for law in marginal.laws(prior)]
     steps = [Step("So the prior is", (*laws, *where)) if laws else Step("It is a point mass.")]
     for words, conditions in (("It exists if", form.defined), ("It is proper if", form.proper)):
-        steps += [Step(words, tuple(c.relation for c in conditions))] * bool(conditions)
+        steps += [Step(words, tuple(dict.fromkeys(c.relation for c in conditions)))] * bool(
+            conditions
+        )
     factor = marginal.submodel_factor(form) / marginal.model_factor(form)
     normal = [marginal.normal_predictions(p) for n, p in parts if n.full.gaussian.coordinates]
     if normal:
@@ -210,6 +212,6 @@ def marginal_likelihood(parts: Sequence[Nested], names: Names) -> list[Step]:
     """Normal data are left to the conclusion, which gives their law in both models."""
     plain = [nested for nested in parts if not nested.full.gaussian.coordinates]
     value = sp.Mul(*(marginal.full_marginal(nested, names) for nested in plain))
-    data = listing([x for nested in plain for x in nested.declaration.data])
+    data = tuple(x for nested in plain for x in nested.declaration.data)
     shown = Equation(Label("marginal", r"\mathrm{marginal}"), value)
-    return [Step(f"The full model's marginal likelihood of {data}:", (shown,))] * bool(plain)
+    return [Step("The full model's marginal likelihood of {}:", (shown,), data)] * bool(plain)

@@ -1,7 +1,9 @@
 """A derivation that one can follow, and its rendering as text, Markdown or LaTeX."""
 
 import textwrap
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any, Literal, TypeAlias
 
 import sympy as sp
@@ -10,8 +12,10 @@ from symprior.algebra.deadline import bounded
 from symprior.algebra.printing import escape_latex, escape_markdown, latex, text
 from symprior.errors import InputError
 from symprior.model.declaration import Statement
+from symprior.model.values import listing
 
 FORMATS = ("text", "latex", "markdown")
+_PAGE_WIDTH = 58  # characters of a formula, about
 
 
 @dataclass(frozen=True)
@@ -29,13 +33,25 @@ class Equation:
     sign: Literal["=", "∝"] = "="
 
 
-Line: TypeAlias = Equation | Statement | sp.Rel
+@dataclass(frozen=True)
+class Relations:
+    """Relations that belong on one line."""
+
+    items: tuple[sp.Rel, ...]
+
+
+Line: TypeAlias = Equation | Statement | Relations | sp.Rel
 
 
 @dataclass(frozen=True)
 class Step:
     words: str
     lines: tuple[Line, ...] = ()
+    about: tuple[sp.Symbol, ...] = ()  # for the {} in the words
+
+    def prose(self, escape: Callable[[str], str], show: Callable[[sp.Symbol], str]) -> str:
+        before, _, after = self.words.partition("{}")
+        return escape(before) + listing(list(map(show, self.about))) + escape(after)
 
 
 @dataclass(frozen=True)
@@ -74,6 +90,8 @@ class Derivation:
 
 
 def line_text(line: Line) -> str:
+    if isinstance(line, Relations):
+        return ",  ".join(map(text, line.items))
     if not isinstance(line, Equation):
         return str(line) if isinstance(line, Statement) else text(line)
     left = line.left.text if isinstance(line.left, Label) else text(line.left)
@@ -108,8 +126,40 @@ def line_latex(line: Line) -> str:
         return rf"{left} \sim \mathrm{{{escape_latex(line.family.name)}}}\left({arguments}\right)"
     if isinstance(line, Equation):
         sign = r"\propto" if line.sign == "∝" else "="
-        return f"{show(line.left)} {sign} {show(line.right)}"
-    return latex(line)
+        rows = _latex_rows(line.right)
+        if len(rows) == 1:
+            return f"{show(line.left)} {sign} {rows[0]}"
+        joined = r" \\ &\quad\times ".join(rows)
+        return rf"\begin{{aligned}} {show(line.left)} &{sign} {joined} \end{{aligned}}"
+    return r",\quad ".join(map(latex, line.items if isinstance(line, Relations) else [line]))
+
+
+def _latex_rows(product: sp.Expr) -> list[str]:
+    """Break a long product into fractions that each fit a page."""
+    if not getattr(product, "is_Mul", False):
+        return [latex(product)]
+    sides = []
+    for side in sp.fraction(product):
+        rows, width = [sp.S.One], 0
+        for factor in side.as_ordered_factors():
+            own = len(text(factor).replace("gamma", "G").replace("*", ""))
+            if width and width + own > _PAGE_WIDTH:
+                rows, width = [*rows, sp.S.One], 0
+            rows[-1], width = rows[-1] * factor, width + own
+        sides.append(rows)
+    if max(map(len, sides)) == 1:
+        return [latex(product)]
+    pairs = zip_longest(*sides, fillvalue=sp.S.One)
+    return [
+        latex(top)
+        if bottom == 1 and not top.is_Add
+        else rf"\frac{{{latex(top)}}}{{{latex(bottom)}}}"
+        for top, bottom in pairs
+    ]
+
+
+def _inline(symbol: sp.Symbol) -> str:
+    return f"${latex(symbol)}$"
 
 
 def _text_heading(title: str, level: int) -> str:
@@ -118,7 +168,7 @@ def _text_heading(title: str, level: int) -> str:
 
 def _text_step(step: Step) -> str:
     lines = (textwrap.indent(line_text(line), "    ") for line in step.lines)
-    return "\n".join([textwrap.fill(step.words, 96), *lines])
+    return "\n".join([textwrap.fill(step.prose(str, text), 96), *lines])
 
 
 def _markdown_heading(title: str, level: int) -> str:
@@ -126,7 +176,9 @@ def _markdown_heading(title: str, level: int) -> str:
 
 
 def _markdown_step(step: Step) -> str:
-    return "\n\n".join([escape_markdown(step.words), *(f"$${line_latex(x)}$$" for x in step.lines)])
+    return "\n\n".join(
+        [step.prose(escape_markdown, _inline), *(f"$${line_latex(x)}$$" for x in step.lines)]
+    )
 
 
 def _latex_heading(title: str, level: int) -> str:
@@ -135,4 +187,6 @@ def _latex_heading(title: str, level: int) -> str:
 
 def _latex_step(step: Step) -> str:
     body = " \\\\\n".join(f"  {line_latex(line)}" for line in step.lines)
-    return escape_latex(step.words) + f"\n\\begin{{gather*}}\n{body}\n\\end{{gather*}}" * bool(body)
+    return step.prose(
+        escape_latex, _inline
+    ) + f"\n\\begin{{gather*}}\n{body}\n\\end{{gather*}}" * bool(body)

@@ -109,7 +109,8 @@ def _tested(batch: pl.DataFrame, method: str, priors: Priors) -> pl.DataFrame:
         batch.with_columns(
             freq_a=pl.when(clear).then(a / (a + b)),
             f=pl.when(clear & (a * b > 0)).then(inbreeding.coefficient(hom_a, het, hom_b)),
-            log10_bf01=pl.Series(logs / np.log(10), nan_to_null=True),
+            # The last bits depend on which other markers there are, and mean nothing.
+            log10_bf01=pl.Series(logs / np.log(10), nan_to_null=True).round(12),
             flag=_flagging(a * b == 0, "monomorphic"),
         )
         .with_columns(flag=_flagging(log10.is_null(), "no-prior"))

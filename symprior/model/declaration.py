@@ -14,6 +14,7 @@ from symprior.algebra.printing import text
 from symprior.errors import ModelError, UnsupportedError, suggestion
 from symprior.model.conditions import Condition
 from symprior.model.families import Family
+from symprior.model.values import listing
 
 
 def flatten(items: Iterable[Any]) -> Iterator[Any]:
@@ -150,6 +151,7 @@ def _check_submodel(d: Declaration) -> None:
     for parameter, times in Counter(parameter for parameter, _ in d.submodel).items():
         if parameter not in parameters:
             mend = suggestion(str(parameter), map(str, parameters))
+            mend = mend or f"; the parameters are {listing(d.parameters)}"
             raise ModelError(f"submodel: {parameter} has no prior, so it is no parameter{mend}")
         if times > 1:
             raise ModelError(f"submodel: {parameter} is assigned twice")
@@ -163,6 +165,7 @@ def _check_submodel(d: Declaration) -> None:
     known = used.union(
         symbols_of(d.constraint), *(s.symbols for s in (*d.model, *d.prior, *d.submodel_prior))
     )
+    known |= symbols_of(r for r in d.assume if not known.isdisjoint(r.free_symbols))
     for relation in d.assume:
         if relation.free_symbols and known.isdisjoint(relation.free_symbols):
             name = min(map(str, relation.free_symbols))

@@ -19,6 +19,11 @@ from symprior.exact import rational
 from symprior.model.declaration import Declaration, Statement, check_names, flatten, map_nested
 from symprior.model.families import FAMILIES, Family
 
+_SPECIAL_CASES = {
+    "Bernoulli": "Binomial(1, p)",
+    "Geometric": "NegativeBinomial(1, p)",
+    "Uniform": "Beta(1, 1) for the range 0 to 1",
+}
 _FUNCTIONS = (sp.exp, sp.log, sp.gamma, sp.loggamma, sp.polygamma)
 
 
@@ -176,6 +181,8 @@ class _Builder:
                 mend = (
                     suggestion(family, self.families) or f"; there are {', '.join(self.families)}"
                 )
+                if family in _SPECIAL_CASES:
+                    mend = f"; write {_SPECIAL_CASES[family]}"
                 raise InputError(f"{family} is not a family{mend}")
             family = self.families[family]
         left, arguments = (map_nested(self.expression, _listed(x)) for x in (left, arguments))

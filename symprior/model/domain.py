@@ -49,6 +49,13 @@ class Domain:
             found += [bound - r.variable for bound in _members(r.upper, sp.Min)]
         return tuple(found)
 
+    def centre(self) -> dict[sp.Symbol, sp.Expr]:
+        """Return a simple point inside."""
+        point: dict[sp.Symbol, sp.Expr] = {}
+        for r in self.ranges:
+            point[r.variable] = r.at(sp.S(2)).xreplace(point)
+        return point
+
     def chart(self, odds: Sequence[sp.Expr]) -> tuple[tuple[sp.Symbol, sp.Expr], ...]:
         """Define each variable from its odds and the variables before it."""
         return tuple((r.variable, r.at(o)) for r, o in zip(self.ranges, odds, strict=True))
@@ -94,6 +101,13 @@ def solve_domain(
 
 Signs = dict[sp.Expr, sp.Expr]  # what has a known sign -> a symbol with that sign
 Bounds = tuple[list[sp.Expr], list[sp.Expr], list[sp.Expr]]  # lower, upper, further inequalities
+
+
+def essential(inequality: sp.Expr, positive: Set[sp.Expr]) -> sp.Expr:
+    """Drop the factors of an inequality that are positive wherever the symbols listed are."""
+    signs = {x: sp.Dummy(positive=True) for x in positive if x.is_Symbol}
+    factors = (1 / f if f.is_Pow and f.exp == -1 else f for f in sp.Mul.make_args(tidy(inequality)))
+    return sp.Mul(*(_sign(factor, signs) or factor for factor in factors))
 
 
 def _sign(expression: sp.Expr, signs: Signs) -> int:

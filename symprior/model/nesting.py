@@ -16,9 +16,10 @@ from symprior.algebra.size import expanded_terms
 from symprior.errors import ModelError, UnsupportedError
 from symprior.model.blocks import Conjugate
 from symprior.model.conditions import Condition, from_relation
+from symprior.model.conditions import positive as must_be_positive
 from symprior.model.conjugacy import observe, read_priors, requirements
 from symprior.model.declaration import Declaration, Statement
-from symprior.model.domain import Domain, solve_domain
+from symprior.model.domain import Domain, essential, solve_domain
 from symprior.model.probe import Probe
 
 Substitution = dict[sp.Symbol, sp.Expr]
@@ -54,16 +55,21 @@ def nest(declaration: Declaration) -> Nested:
     priors = read_priors(d.prior)
     valid = list(requirements((*d.model, *d.prior), priors))
     full, carrier = observe(priors, d.model)
-    restriction, stated, implied, on_constants = _parametrise(d)
+    restriction, stated, on_constants = _parametrise(d)
     valid += on_constants
     variables = [p for p in d.submodel_parameters if restriction[p] == p]
     positive = {c.expression for c in valid if c.test == "positive"}
+    implied, sums = _shared_simplices(d, restriction, positive | set(stated))
+    on_constants = [
+        must_be_positive(f, "the submodel") for f in implied if f.free_symbols.isdisjoint(variables)
+    ]
+    valid += on_constants
+    positive |= {c.expression for c in on_constants}
     try:
+        implied = [f for f in implied if f not in positive]
         domain = solve_domain(variables, [*stated, *implied], positive)
-    except (
-        UnsupportedError
-    ):  # Most likely they follow from the stated ones, which is checked below.
-        domain = solve_domain(variables, stated, positive)
+    except UnsupportedError:  # They may follow from the others, which is checked below.
+        domain = solve_domain(variables, [*stated, *sums], positive)
     valid += [
         Condition(f, "positive", f"the submodel's range is empty unless {text(f)} > 0")
         for f in domain.nonempty
@@ -104,12 +110,8 @@ def _solved(equation: sp.Expr, candidates: Sequence[sp.Symbol]) -> Substitution:
 
 def _parametrise(
     d: Declaration,
-) -> tuple[Substitution, list[sp.Expr], list[sp.Expr], list[Condition]]:
-    """Eliminate what equations fix.
-
-    Return the restriction; the inequalities on its variables; those that keep eliminated cells
-    positive; and the conditions on constants.
-    """
+) -> tuple[Substitution, list[sp.Expr], list[Condition]]:
+    """Eliminate what equations fix. Return the restriction, its range, and terms on constants."""
     restriction, own = _resolved(d), d.submodel_parameters
     assigned = dict(d.submodel)
     support = [
@@ -139,8 +141,37 @@ def _parametrise(
     stated = [c.expression.xreplace(restriction) for c in ranges if c.test != "zero"]
     shared = [c.expression for c in support if c.test != "zero"]
     shared = [f for f in shared if assigned.keys().isdisjoint(f.free_symbols)]
-    stated += [f for f in shared if f.xreplace(restriction) == f]
-    return restriction, stated, [f.xreplace(restriction) for f in shared], on_constants
+    stated += [
+        f.xreplace(restriction)
+        for f in shared
+        if f.xreplace(restriction) == f or not _is_cell(f, d)
+    ]
+    return restriction, stated, on_constants
+
+
+def _is_cell(symbol: sp.Expr, d: Declaration) -> bool:
+    return any(symbol in statement.left and len(statement.left) > 1 for statement in d.prior)
+
+
+def _shared_simplices(
+    d: Declaration, restriction: Substitution, positive: set[sp.Expr]
+) -> tuple[list[sp.Expr], list[sp.Expr]]:
+    """Cells that the submodel shares range over wherever all cells of their simplex are positive.
+
+    Return those inequalities, and the weaker one that the shared cells sum to less than one.
+    """
+    implied, sums, assigned = [], [], dict(d.submodel)
+    for statement in d.prior:
+        cells = statement.left
+        if assigned.keys() >= set(cells) or all(c.test != "zero" for c in statement.conditions):
+            continue
+        kept = [p for p in cells if restriction[p] == p]
+        for p in cells:
+            variables = restriction[p].free_symbols & restriction.keys()
+            if p not in kept and (p not in assigned or set() < variables <= set(kept)):
+                implied.append(essential(restriction[p], positive))
+        sums += [1 - sp.Add(*kept)] * bool(kept)
+    return [f for f in implied if f.free_symbols], sums
 
 
 def _find_probe(
@@ -246,5 +277,5 @@ def _fault(condition: Condition, value: Real, probe: Probe, point: Sequence[floa
     if condition.test == "zero":
         return f"{condition.reason}, but they sum to {probe.mp.nstr(1 + value, 9)}{where}"
     found = probe.mp.nstr(value, 3) if probe.mp.isfinite(value) else "not a real number"
-    mend = "; narrow the range in assume" if probe.dimension else ""
+    mend = "; give a narrower range in assume" if probe.dimension else ""
     return f"{condition.reason}, but {text(condition.expression)} is {found}{where}{mend}"

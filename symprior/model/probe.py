@@ -83,11 +83,7 @@ class Probe:
         number = small_rational(self.mp, value)
         if number is not None and (number != 0 or not expression.is_Mul):
             return number
-        expression = tidy(expression)
-        centre: dict[sp.Symbol, sp.Expr] = {}
-        for variable, place in self.domain.chart([sp.S(2)] * self.dimension):
-            centre[variable] = place.xreplace(centre)
-        return shorter(sp.expand_log(expression.xreplace(centre)))
+        return shorter(sp.expand_log(tidy(expression).xreplace(self.domain.centre())))
 
     def shown(self, point: Point) -> str:
         """Name a point for a message, with the constants that go with it."""

@@ -28,6 +28,10 @@ def read_model_file(path: Path) -> dict[str, Any]:
         curly = any(quote in source for quote in "“”‘’")
         mend = '; use straight quotes (")' if curly else '; a line reads key = ["...", "..."]'
         raise ModelError(f"is not valid TOML: {error}{mend}") from None
+    if headers := [
+        key for key, value in table.items() if isinstance(value, dict) and key != "family"
+    ]:
+        raise ModelError(f"remove the line [{headers[0]}]; a model file has no section headers")
     _check_keys(table, _LISTS[:3], (*_LISTS, "title", "family"))
     if not isinstance(table.get("title", ""), str):
         raise ModelError("title must be text in quotes")

@@ -10,6 +10,15 @@ from symprior.errors import InputError, suggestion
 from symprior.exact import Rational, rational
 
 
+class MissingValueError(InputError):
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__(names)
+        self.names = names
+
+    def __str__(self) -> str:
+        return f"no value is given for {listing(self.names)}"
+
+
 def read_values(
     values: Mapping[Any, Any],
     needed: Sequence[str],
@@ -33,7 +42,7 @@ def read_values(
         else:
             found = _vector(name, value, known) | found
     if missing := [name for name in needed if name not in found and name not in optional]:
-        raise InputError(f"no value is given for {listing(missing)}")
+        raise MissingValueError(missing)
     return [rational(found[name], name) if name in found else None for name in needed]
 
 
@@ -46,7 +55,8 @@ def _vector(stem: str, value: Any, known: Sequence[str]) -> dict[str, Any]:
     pattern = re.compile(re.escape(stem) + r"_?[0-9][0-9_]*" if stem[-1:].isalpha() else "(?!)")
     names = [name for name in known if name.startswith(stem) and pattern.fullmatch(name)]
     if not names:
-        mend = suggestion(stem, known) or f"; they are {listing(known)}"
+        stems = [name.rstrip("0123456789_") for name in known]
+        mend = suggestion(stem, [*known, *stems]) or f"; they are {listing(known)}"
         raise InputError(f"{stem} is not among the model's data and constants{mend}")
     items = _items(value)
     if items is None:

@@ -44,10 +44,11 @@ class Checker:
 
 
 def _brief(value: Rational) -> str:
-    long = max(value.numerator.bit_length(), value.denominator.bit_length()) > 60
-    return str(
-        mpmath.nstr(context(64).mpf(value.numerator) / value.denominator, 8) if long else value
-    )
+    """Write a value as it was most likely typed: a whole number, a decimal or a fraction."""
+    short = max(value.numerator.bit_length(), value.denominator.bit_length()) < 60
+    if short and (value.denominator == 1 or 10**9 % value.denominator):
+        return str(value)
+    return str(mpmath.nstr(context(64).mpf(value.numerator) / value.denominator, 12))
 
 
 def _value(tape: Tape, values: Sequence[Rational]) -> Any:

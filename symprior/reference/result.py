@@ -1,5 +1,6 @@
 """A Bayes factor with its error."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -138,12 +139,24 @@ class BayesFactor:
         leading = mp.floor(mp.log10(abs(mp.convert(number))))
         return min(self.digits, int(leading - mp.ceil(mp.log10(2 * mp.convert(error)))) + 1)
 
+    def _repr_latex_(self) -> str:
+        error = rf" \pm {_typeset(self.error_text())}" * self.is_approximate
+        return (
+            rf"$B_{{01}} = {_typeset(self.value_text())},\quad"
+            rf" \log B_{{01}} = {_typeset(self.log_text())}{error}"
+            rf"\quad\text{{({self.method}; favours {self.favours})}}$"
+        )
+
     def __repr__(self) -> str:
         error = f" ± {self.error_text()}" * self.is_approximate
         return (
             f"B01 = {self.value_text()} under {self.method}, which favours {self.favours}"
             f" (log B01 = {self.log_text()}{error}, {self.route})"
         )
+
+
+def _typeset(number: str) -> str:
+    return re.sub(r"e\+?(.*)", r" \\times 10^{\1}", number)
 
 
 def _decimal(number: Real, digits: int) -> str:

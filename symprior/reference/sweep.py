@@ -57,13 +57,15 @@ def _refined(terms: Lines, count: int, floor: float, tolerance: float) -> tuple[
         change = np.abs(np.expm1(refined - totals[rows]))
         totals[rows], errors[rows] = refined, 3 * np.maximum(change, changes[rows] ** 1.5)
         changes[rows] = change
-        allowed = tolerance * np.exp(np.minimum(floor - totals, 50))
-        rows = rows[errors[rows] > allowed[rows]]
+        rows = rows[errors[rows] > tolerance * np.exp(np.minimum(floor - refined, 50))]
     if len(rows):  # A projection that stops at an edge or leaps has left a kink or a jump.
-        factors, gaps = bisect(
-            lambda own, nodes: np.exp(terms(rows[own], nodes) - totals[rows[own], None]),
-            np.linspace(low, high, int(high - low) // 2 + 2),
-            allowed[rows] / 4,
-        )
-        totals[rows], errors[rows] = totals[rows] + np.log(factors), np.minimum(gaps / factors, 2)
+
+        def relative(own: Array, nodes: Array) -> Array:
+            # A narrow peak that the first rules missed can be higher than doubles can say.
+            return np.exp(np.minimum(terms(rows[own], nodes) - scales[own, None], 600))
+
+        scales = np.maximum(totals[rows], floor - 100)
+        edges = np.linspace(low, high, int(high - low) // 2 + 2)
+        factors, gaps = bisect(relative, edges, tolerance / 4 * np.exp(floor - scales))
+        totals[rows], errors[rows] = scales + np.log(factors), np.minimum(gaps / factors, 2)
     return totals, errors + tails

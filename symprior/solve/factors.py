@@ -17,7 +17,6 @@ from symprior.errors import ImproperPriorError, InputError, UndefinedPriorError
 from symprior.model.blocks import Block
 from symprior.model.declaration import Statement, flatten, map_nested
 from symprior.model.nesting import Nested
-from symprior.model.values import read_values
 from symprior.reference.checker import Checker
 from symprior.reference.problem import Problem
 from symprior.reference.quadrature import proper_densities
@@ -81,7 +80,7 @@ def factors_at(
 ) -> list[Factor]:
     """Return the prior at values. Data are needed only where they give a sample's size."""
     spare = [x.name for nested in solver.parts for x in _spare_data(nested, solver.method)]
-    found = read_values(values, solver.argument_names, known, optional=spare)
+    found = solver.read(values, known, optional=spare)
     given = {s: x for s, x in zip(solver.arguments, found, strict=True) if x is not None}
     numbers = [given.get(symbol, mpq(1)) for symbol in solver.arguments]
     valid = [c for c in solver.valid if c.expression.free_symbols <= given.keys()]

@@ -1,8 +1,9 @@
 """Applying one method to a comparison: in closed form where there is one, else numerically."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import mpmath
 import sympy as sp
@@ -23,6 +24,7 @@ from symprior.exact import Rational
 from symprior.model.conditions import Condition
 from symprior.model.declaration import Declaration, independent_parts, with_constants
 from symprior.model.nesting import Nested, nest
+from symprior.model.values import MissingValueError, read_values
 from symprior.reference.checker import Checker
 from symprior.reference.closed import Evaluator
 from symprior.reference.fitting import fitted_priors
@@ -60,6 +62,18 @@ class Solver:
         self.name, self.method = name, method_named(name)
         self.parts, self.arguments = parts, arguments
         self.argument_names = [symbol.name for symbol in arguments]
+
+    def read(
+        self, values: Mapping[Any, Any], known: Sequence[str], optional: Container[str] = ()
+    ) -> list[Rational]:
+        try:
+            return read_values(values, self.argument_names, known, optional)
+        except MissingValueError as error:
+            own = symbols_of(x for nested in self.parts for _, x in nested.declaration.submodel)
+            if forgotten := [name for name in error.names if sp.Symbol(name) in own]:
+                mend = f"; if {forgotten[0]} is a parameter of the submodel, list it in free"
+                raise InputError(f"{error}{mend}") from None
+            raise
 
     @cached_property
     def valid(self) -> list[Condition]:
@@ -99,21 +113,42 @@ class Solver:
             return None  # Particular constants may yet make a curved submodel flat.
 
     @cached_property
+    def is_generic(self) -> bool:
+        """Whether one closed form is right for all valid constants.
+
+        It may not be if constants shape the submodel's coordinates, its range or its constraint.
+        """
+        if self.evaluator is None or self.solution is None:
+            return False
+        shaping: set[sp.Symbol] = set()
+        for nested, prior in self.solution.parts:
+            shaping |= prior.embedding.depends_on | symbols_of(nested.domain.inequalities)
+            shaping |= symbols_of(nested.declaration.constraint)
+        return shaping.isdisjoint(self.arguments)
+
+    @cached_property
     def check(self) -> Checker:
         return Checker(self.arguments, [(self.valid, InputError)])
 
     def bayes_factor(self, values: Sequence[Rational], digits: int) -> BayesFactor:
         with MPMATH_LOCK:
-            if self.evaluator is not None:
-                return BayesFactor(self.name, digits, *self.evaluator(values, digits))
+            if self.is_generic:
+                return self._closed(values, digits)
             self.check(values)
+            parts = self.specialised(values)
+            if len(parts) == 1 and parts[0].solution is not None:
+                return parts[0]._closed(values, digits)
             try:
-                estimate = combined([x.estimate(values, digits) for x in self.specialised(values)])
+                estimate = combined([part.estimate(values, digits) for part in parts])
             except (OverflowError, LinAlgError) as error:
                 raise UnsupportedError(
                     f"{self.name} is numerical here, and these values are beyond double precision"
                 ) from error
         return BayesFactor(self.name, digits, None, lambda: estimate)
+
+    def _closed(self, values: Sequence[Rational], digits: int) -> BayesFactor:
+        assert self.evaluator is not None
+        return BayesFactor(self.name, digits, *self.evaluator(values, digits))
 
     def specialised(self, values: Sequence[Rational]) -> list["Solver"]:
         """Return a solver for each part, with numbers for the constants that shape its submodel."""
@@ -145,8 +180,7 @@ class Solver:
     def estimate(self, values: Sequence[Rational], digits: int) -> Estimate:
         """Return log B01 for a single part."""
         if self.solution is not None:
-            assert self.evaluator is not None
-            return self.evaluator(values, digits + 10)[1]()
+            return self._closed(values, digits + 10).compute()
         problem, method = self.problem(values, digits), self.method
         kernel = method.kernel and method.kernel(problem.nested)
         densities = proper_densities(kernel, problem) if kernel else []

@@ -50,7 +50,7 @@ class Claim:
         return ""
 
 
-@dataclass
+@dataclass(repr=False)
 class Claims:
     """Records the claims of a paper in order, for `symprior verify` to report.
 
@@ -62,6 +62,9 @@ class Claims:
     claims: list[Claim] = field(default_factory=list)
     exhibits: list[tuple[str, str]] = field(default_factory=list)
     _section: str = ""
+
+    def __repr__(self) -> str:
+        return f"Claims({self.title!r}), with {len(self.claims)} recorded"
 
     def section(self, name: str) -> None:
         """File the claims that follow under this heading."""

@@ -179,7 +179,10 @@ def _as_formula(value: object, error: object) -> tuple[sp.Expr, dict[sp.Expr, Va
         formula = substitute(read.expression(value), {})
         if formula.free_symbols:
             names = ", ".join(sorted(map(str, formula.free_symbols)))
-            raise InputError(f"the value must be a number, but it depends on {names}")
+            raise InputError(
+                f"the value must be a number, but it depends on {names}; for the constants pi and e"
+                " write acos(-1) and exp(1)"
+            )
         formula += spread
     if formula.has(_SPREAD):
         known[_SPREAD] = Interval(fnone, fone)

@@ -48,7 +48,10 @@ class Verdict:
         printer.text(str(self))
 
     def _repr_markdown_(self) -> str:
-        claim = f"${self.latex}$" if self.latex else escape_markdown(self.claim)
+        # SymPy collects terms as it reads, so the typeset claim is not quite the written one.
+        claim = (
+            f"`{self.claim}`, that is ${self.latex}$" if self.latex else escape_markdown(self.claim)
+        )
         return f"**{self.verdict}**: {claim}. {escape_markdown(self.reason)}"
 
     def about(self, subject: str) -> "Verdict":

@@ -51,7 +51,7 @@ def test_a_report_names_both_priors_and_the_model_it_favours(capsys):
 
 @pytest.mark.parametrize("name", catalogue.names())
 @pytest.mark.parametrize(
-    ("format", "mark"), [("text", "B01 ="), ("latex", r"B_{01} ="), ("markdown", "$$B_{01} =")]
+    ("format", "mark"), [("text", "B01 ="), ("latex", "B_{01}"), ("markdown", "B_{01}")]
 )
 def test_derive(capsys, name, format, mark):
     status, out, _ = run(capsys, f"derive {name} --format {format}")
@@ -79,6 +79,12 @@ def test_bad_input_exits_with_two_and_a_message(capsys, line, message):
     status, out, err = run(capsys, line)
     assert (status, out) == (2, "")
     assert message in err
+
+
+def test_generate_says_when_it_wrote_no_bayes_factor(capsys, tmp_path):
+    status, _, err = run(capsys, f"generate linkage --target r --out {tmp_path}")
+    assert status == 0
+    assert "no Bayes factor" in err
 
 
 def test_help_imports_no_heavy_library():

@@ -80,7 +80,7 @@ def test_bad_expressions_are_refused_with_the_place(text, message):
         (dict(submodel=["p1 = p", "p2 = 0", "p3 = 1 - p"]), ModelError, "needs p2 > 0"),
         (dict(submodel=["p1 = x1*p"]), ModelError, "x1 is data"),
         (dict(assume=["0 < p < 1.001"]), ModelError, "p2 is -.* at p = 1.00"),
-        (dict(assume=[]), ModelError, "narrow the range in assume"),
+        (dict(assume=[]), ModelError, "give a narrower range in assume"),
         (dict(assume=["1 < p < 0"]), ModelError, "no value of p"),
         (
             dict(assume=["0 < p < 1", "mm1 > 0"]),
@@ -142,6 +142,7 @@ def test_a_model_outside_the_class_is_refused(model, prior, message):
         (dict(x=(1, 2), m=1), "x has 2 values, but needs 3"),
         (dict(x=1), "no value is given for m1, m2, m3"),
         (dict(x=1, M1=1), "did you mean m1"),
+        (dict(x=1, M=1), "did you mean m[?]"),
         (dict(x=1, m="1,5"), "m has 2 values"),
         (dict(x=1, m=float("nan")), "not a number"),
         (dict(x=1, m="1/0"), "not a number"),
@@ -197,6 +198,24 @@ def test_algebra_that_runs_too_long_is_stopped(monkeypatch):
     monkeypatch.setattr(symprior.limits, "DERIVATION_SECONDS", 0.01)
     with pytest.raises(UnsupportedError, match=r"takes over 0\.01 seconds"):
         symprior.load("hardy_weinberg", alleles=40)
+
+
+def test_a_parameter_left_out_of_free_is_pointed_at():
+    with pytest.raises(InputError, match="if p is a parameter of the submodel, list it in free"):
+        Comparison(**fields("hardy_weinberg") | dict(free=[])).bayes_factor("jc", VALUES)
+
+
+def test_results_show_as_mathematics_in_jupyter():
+    model = symprior.load("hardy_weinberg")
+    assert r"\times 10^{-" in model.bayes_factor("jc", dict(x=(0, 2000, 0), m=1))._repr_latex_()
+    assert model.kl_projection()._repr_latex_() == r"$p = p_{1} + \frac{p_{2}}{2}$"
+    assert r"\mathrm{Beta}" in model.compatible_prior("jc")._repr_latex_()
+    assert r"\sim" in model._repr_markdown_()
+
+
+def test_greek_names_need_no_unicode_in_latex():
+    model = Comparison("x_ctl ~ Binomial(nα, θ2)", "θ2 ~ Beta(1, 1)", "θ2 = 1/2", title="θ")
+    assert model.derivation().render("latex").isascii()
 
 
 def test_sympy_objects_declare_the_same_comparison():

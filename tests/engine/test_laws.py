@@ -271,3 +271,73 @@ def test_propriety_is_decided_at_corners_too():
     with pytest.raises(ImproperPriorError, match="p1 -> 0 and p2 -> 0"):
         model.bayes_factor("jc", dict(x=1, m=(0.5, 0.5, 0.25)))
     assert model.bayes_factor("jc", dict(x=1, m=(0.5, 0.5, 0.6))).error < 1e-4
+
+
+TABLE = "x1, x2, x3, x4 ~ Multinomial(p1, p2, p3, p4)", "p1, p2, p3, p4 ~ Dirichlet(1, 2, 3, 3/2)"
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ["p4 = p2*p3/p1", "p1 = p2*p3/p4", "p2 = p1*p4/p3", "p3 = p1*p4/p2"],
+        ["p1 = c*p2", "p2 = p1/c"],
+        ["p1 = 1/2 - p2", "p4 = 1/2 - p3"],
+    ],
+)
+def test_it_does_not_matter_which_cell_is_assigned(spellings):
+    models = [Comparison(*TABLE, submodel) for submodel in spellings]
+    values = dict(x=(3, 5, 2, 4)) | {c.name: 2 for c in models[0].constants}
+    assert len({model.bayes_factor("jc", values, 8).log_text() for model in models}) == 1
+
+
+@pytest.mark.parametrize("submodel", ["p3 = (1 - sqrt(p1))^2", "p2 = 2*sqrt(p1)*(1 - sqrt(p1))"])
+def test_equilibrium_written_in_its_own_cells(submodel):
+    model = Comparison(**fields("hardy_weinberg") | dict(submodel=submodel, free=[], assume=[]))
+    assert_same("hardy_weinberg", model, ANSWERS["hardy_weinberg"]["cases"][1]["values"])
+
+
+def test_a_closed_form_is_not_used_where_constants_change_the_submodel():
+    normal = (
+        ["y1 ~ Normal(u1, 1)", "y2 ~ Normal(u2, 1)"],
+        ["u1 ~ Normal(0, 1)", "u2 ~ Normal(1, 1)"],
+    )
+    general = Comparison(*normal, ["u1 = exp(t) - d*exp(-t)", "u2 = u1"], "t")
+    positive = Comparison(*normal, ["u1 = t", "u2 = t"], "t", "t > 0")
+    expected = positive.bayes_factor("jc", dict(y=(1, 2)), 10).log_text()
+    assert general.bayes_factor("jc", dict(y=(1, 2), d=0), 10).log_text() == expected
+    powers = fields("two_proportions") | dict(submodel=["p1 = p^c", "p2 = p^c"])
+    with pytest.raises(symprior.InputError):
+        Comparison(**powers).bayes_factor("jc", dict(x=1, n=2, a=1, b=1, c=-1))
+
+
+def test_a_narrow_ridge_against_the_projections_own_density():
+    """For Beta(2, 3) and Beta(3, 1), the mean of the two has a polynomial density below 1/2."""
+    q, u = sp.symbols("q u")
+    density = sp.Poly(
+        2 * sp.integrate(12 * u * (1 - u) ** 2 * 3 * (2 * q - u) ** 2, (u, 0, 2 * q)), q
+    )
+    with mpmath.workdps(40):
+        beta = mpmath.beta
+        null = sum(int(c.p) * beta(8008 + k, 31994) / int(c.q) for (k,), c in density.terms())
+        expected = mpmath.log(
+            null * beta(2, 3) * beta(3, 1) / beta(4002, 16003) / beta(4010, 15994)
+        )
+    values = dict(x=(4000, 4007), n=20000, a=(2, 3), b=(3, 1))
+    result = symprior.load("two_proportions").bayes_factor("kl", values)
+    assert abs(result.log - expected) <= result.error < 1e-6
+
+
+def test_given_takes_a_transformed_parameter_and_a_normal_marginal():
+    chance = fields("two_proportions") | dict(submodel_prior="log(p/(1 - p)) ~ Normal(0, 1)")
+    logit = dict(submodel=["p1 = 1/(1 + exp(-z))", "p2 = p1"], free="z", assume=[])
+    both = (
+        Comparison(**chance),
+        Comparison(**chance | logit | dict(submodel_prior="z ~ Normal(0, 1)")),
+    )
+    values = dict(x=(1, 4), n=6, a=1, b=2)
+    assert len({model.bayes_factor("given", values, 12).log_text() for model in both}) == 1
+    means = Comparison(
+        **fields("normal_means")
+        | dict(submodel="mu1 = t", free="t", submodel_prior="t ~ Normal(0, 1)")
+    )
+    assert sp.Symbol("v22") in means.compatible_prior("given").variance.values()

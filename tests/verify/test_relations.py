@@ -174,4 +174,6 @@ def test_threads_are_interrupted_too_and_precision_is_untouched():
 
 def test_a_verdict_renders_as_mathematics():
     shown = check("gamma(a + 1) = a*gamma(a)", assume="a > 0")._repr_markdown_()
-    assert shown.startswith(r"**proved**: $\Gamma\left(a + 1\right) = a")
+    assert shown.startswith(
+        r"**proved**: `gamma(a + 1) = a*gamma(a), for a > 0`, that is $\Gamma\left(a + 1\right) = a"
+    )

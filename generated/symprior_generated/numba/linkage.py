@@ -34,7 +34,7 @@ def kl_projection(
 ) -> tuple[Result, ...]:
     """The KL projection onto the submodel: t.
 
-        p1 + sqrt((2*p1 - p2 - p3 - 1)**2 + 8 - 8*p1 - 8*p2 - 8*p3)/2 - p2/2 - p3/2 - 1/2
+        p1 + sqrt((p2 + p3 + 1 - 2*p1)**2 + 8 - 8*p1 - 8*p2 - 8*p3)/2 - p2/2 - p3/2 - 1/2
     """
     return _KL_PROJECTION.several(p1, p2, p3, p4)
 
@@ -66,7 +66,7 @@ def _kl_projection(p1: Real, p2: Real, p3: Real, p4: Real) -> tuple[Real, ...]:
         (p1 > 0.0) & (p2 > 0.0) & (p3 > 0.0) & (p4 > 0.0) & (p1 < np.inf) & (p2 < np.inf)
         & (p3 < np.inf) & (p4 < np.inf)
     )
-    base = 2.0 * p1 - p2 - p3 - 1.0
+    base = p2 + p3 + 1.0 - 2.0 * p1
     t = (
         p1
         + np.sqrt(base * base + 8.0 - 8.0 * p1 - 8.0 * p2 - 8.0 * p3) / 2.0

@@ -125,7 +125,7 @@ def log_bf01_kl(
 
         mu ~ Normal(mean, sqrt(variance))
         precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
-        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w1 = (s12 - s22)/(precision*(s12**2 - s11*s22))
         w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
         mean = m1*w1 + m2*w2
         variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
@@ -142,7 +142,7 @@ def hyperparameters_kl(
 
         mu ~ Normal(mean, sqrt(variance))
         precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
-        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w1 = (s12 - s22)/(precision*(s12**2 - s11*s22))
         w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
         mean = m1*w1 + m2*w2
         variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
@@ -158,7 +158,7 @@ def log_prior_kl(
 
         mu ~ Normal(mean, sqrt(variance))
         precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
-        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w1 = (s12 - s22)/(precision*(s12**2 - s11*s22))
         w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
         mean = m1*w1 + m2*w2
         variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
@@ -174,7 +174,7 @@ def log_bf01_klca(
 
         mu ~ Normal(mean, sqrt(variance))
         precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
-        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w1 = (s12 - s22)/(precision*(s12**2 - s11*s22))
         w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
         mean = m1*w1 + m2*w2
         variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
@@ -191,7 +191,7 @@ def hyperparameters_klca(
 
         mu ~ Normal(mean, sqrt(variance))
         precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
-        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w1 = (s12 - s22)/(precision*(s12**2 - s11*s22))
         w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
         mean = m1*w1 + m2*w2
         variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
@@ -207,7 +207,7 @@ def log_prior_klca(
 
         mu ~ Normal(mean, sqrt(variance))
         precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
-        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w1 = (s12 - s22)/(precision*(s12**2 - s11*s22))
         w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
         mean = m1*w1 + m2*w2
         variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
@@ -223,7 +223,7 @@ def log_bf01_klca_exact(
 
         mu ~ Normal(mean, sqrt(variance))
         precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
-        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w1 = (s12 - s22)/(precision*(s12**2 - s11*s22))
         w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
         mean = m1*w1 + m2*w2
         variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
@@ -240,7 +240,7 @@ def hyperparameters_klca_exact(
 
         mu ~ Normal(mean, sqrt(variance))
         precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
-        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w1 = (s12 - s22)/(precision*(s12**2 - s11*s22))
         w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
         mean = m1*w1 + m2*w2
         variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
@@ -256,7 +256,7 @@ def log_prior_klca_exact(
 
         mu ~ Normal(mean, sqrt(variance))
         precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
-        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w1 = (s12 - s22)/(precision*(s12**2 - s11*s22))
         w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
         mean = m1*w1 + m2*w2
         variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
@@ -272,7 +272,7 @@ def log_bf01_delta(
 
         mu ~ Normal(mean, sqrt(variance))
         precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
-        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w1 = (s12 - s22)/(precision*(s12**2 - s11*s22))
         w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
         mean = m1*w1 + m2*w2
         variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
@@ -289,7 +289,7 @@ def hyperparameters_delta(
 
         mu ~ Normal(mean, sqrt(variance))
         precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
-        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w1 = (s12 - s22)/(precision*(s12**2 - s11*s22))
         w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
         mean = m1*w1 + m2*w2
         variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
@@ -305,7 +305,7 @@ def log_prior_delta(
 
         mu ~ Normal(mean, sqrt(variance))
         precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
-        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w1 = (s12 - s22)/(precision*(s12**2 - s11*s22))
         w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
         mean = m1*w1 + m2*w2
         variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
@@ -321,7 +321,7 @@ def log_bf01_predictive(
 
         mu ~ Normal(mean, sqrt(variance))
         precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
-        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w1 = (s12 - s22)/(precision*(s12**2 - s11*s22))
         w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
         mean = m1*w1 + m2*w2
         variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
@@ -338,7 +338,7 @@ def hyperparameters_predictive(
 
         mu ~ Normal(mean, sqrt(variance))
         precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
-        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w1 = (s12 - s22)/(precision*(s12**2 - s11*s22))
         w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
         mean = m1*w1 + m2*w2
         variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
@@ -354,7 +354,7 @@ def log_prior_predictive(
 
         mu ~ Normal(mean, sqrt(variance))
         precision = (s11 + s22 - 2*s12)/(s11*s22 - s12**2)
-        w1 = -(s12 - s22)/(precision*(s11*s22 - s12**2))
+        w1 = (s12 - s22)/(precision*(s12**2 - s11*s22))
         w2 = (s11 - s12)/(precision*(s11*s22 - s12**2))
         mean = m1*w1 + m2*w2
         variance = w1*(v11*w1 + v12*w2) + w2*(v12*w1 + v22*w2)
@@ -378,8 +378,8 @@ def fisher_information(
     """The Fisher information of the observation, for mu1, mu2.
 
         s22/(s11*s22 - s12**2)
-        -s12/(s11*s22 - s12**2)
-        -s12/(s11*s22 - s12**2)
+        s12/(s12**2 - s11*s22)
+        s12/(s12**2 - s11*s22)
         1/(s22 - s12**2/s11)
     """
     entries = _FISHER_INFORMATION.several(mu1, mu2, s11, s12, s22)
@@ -541,10 +541,11 @@ def _log_bf01_kl(
     x1: Real, x2: Real, s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real,
     v12: Real, v22: Real
 ) -> Real:
-    product = s12 * s12
-    total = s11 * s22 - product
-    product_2 = v12 * v12
-    total_2 = v11 * v22 - product_2
+    product = s11 * s22
+    product_2 = s12 * s12
+    total = product - product_2
+    product_3 = v12 * v12
+    total_2 = v11 * v22 - product_3
     valid = (
         (s11 > 0.0) & (s22 > 0.0) & (total > 0.0) & (v11 > 0.0) & (v22 > 0.0) & (total_2 > 0.0)
         & (s11 < 1e+70) & (abs(s12) < 1e+70) & (s22 < 1e+70) & (abs(m1) < 1e+70)
@@ -554,12 +555,12 @@ def _log_bf01_kl(
     gap6 = x2 - m2
     gap7 = m1 - x1
     residual0 = gap6 + gap7 * s12 / s11
-    total_3 = s22 - product / s11
-    product_3 = s11 * total_3
-    total_4 = v22 - product_2 / v11
-    precision12 = -s12 / product_3 - v12 / (v11 * total_4)
+    total_3 = s22 - product_2 / s11
+    product_4 = s11 * total_3
+    total_4 = v22 - product_3 / v11
+    precision12 = -s12 / product_4 - v12 / (v11 * total_4)
     precision11 = (
-        (s11 * s22 * v22 + s22 * v11 * v22 - v22 * product - s22 * product_2)
+        (s11 * s22 * v22 + s22 * v11 * v22 - v22 * product_2 - s22 * product_3)
         / (total * total_2)
     )
     c = precision12 / precision11
@@ -568,20 +569,19 @@ def _log_bf01_kl(
     c2 = -c / c0
     c1 = 1.0 / precision11 + c * c / c0
     gap5 = x1 - m1
-    fit1 = m1 + residual0 * (c2 / total_3 - c1 * s12 / product_3) + c1 * gap5 / s11
+    fit1 = m1 + residual0 * (c2 / total_3 - c1 * s12 / product_4) + c1 * gap5 / s11
     gap8 = x1 - fit1
     shift0 = fit1 - m1
-    fit2 = m2 + residual0 * (1.0 / (c0 * total_3) - c2 * s12 / product_3) + c2 * gap5 / s11
+    fit2 = m2 + residual0 * (1.0 / (c0 * total_3) - c2 * s12 / product_4) + c2 * gap5 / s11
     gap9 = x2 - fit2
     gap10 = fit1 - x1
     base = gap9 + gap10 * s12 / s11
-    product_4 = 2.0 * total_3
+    product_5 = 2.0 * total_3
     shift1 = fit2 - m2
     base_2 = shift1 - shift0 * v12 / v11
     precision = (s11 + s22 - 2.0 * s12) / total
-    product_5 = precision * total
-    w1 = -(s12 - s22) / product_5
-    w2 = (s11 - s12) / product_5
+    w1 = (s12 - s22) / (precision * (product_2 - product))
+    w2 = (s11 - s12) / (precision * total)
     mean = m1 * w1 + m2 * w2
     gap = x1 - mean
     variance = w1 * (v11 * w1 + v12 * w2) + w2 * (v12 * w1 + v22 * w2)
@@ -597,10 +597,10 @@ def _log_bf01_kl(
     gap4 = fit - x1
     base_4 = gap3 + gap4 * s12 / s11
     value = (
-        gap8 * gap8 / (2.0 * s11) + shift0 * shift0 / (2.0 * v11) + base * base / product_4
+        gap8 * gap8 / (2.0 * s11) + shift0 * shift0 / (2.0 * v11) + base * base / product_5
         + base_2 * base_2 / (2.0 * total_4) + log(c0 * total_4) / 2.0
         + log(precision11 * v11) / 2.0 - gap2 * gap2 / (2.0 * s11)
-        - shift * shift / (2.0 * variance) - base_4 * base_4 / product_4
+        - shift * shift / (2.0 * variance) - base_4 * base_4 / product_5
         - log(precision0 * variance) / 2.0
     )
     return where(valid, value, np.nan)
@@ -624,7 +624,9 @@ _LOG_BF01_KL = Kernel(_log_bf01_kl, 1, _log_bf01_kl_loop)
 def _hyperparameters_kl(
     s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real, v12: Real, v22: Real
 ) -> tuple[Real, ...]:
-    total = s11 * s22 - s12 * s12
+    product = s11 * s22
+    product_2 = s12 * s12
+    total = product - product_2
     valid = (
         (s11 > 0.0) & (s22 > 0.0) & (total > 0.0) & (v11 > 0.0) & (v22 > 0.0)
         & (v11 * v22 - v12 * v12 > 0.0) & (s11 < np.inf) & (abs(s12) < np.inf) & (s22 < np.inf)
@@ -632,9 +634,8 @@ def _hyperparameters_kl(
         & (v22 < np.inf)
     )
     precision = (s11 + s22 - 2.0 * s12) / total
-    product = precision * total
-    w1 = -(s12 - s22) / product
-    w2 = (s11 - s12) / product
+    w1 = (s12 - s22) / (precision * (product_2 - product))
+    w2 = (s11 - s12) / (precision * total)
     mean = m1 * w1 + m2 * w2
     variance = w1 * (v11 * w1 + v12 * w2) + w2 * (v12 * w1 + v22 * w2)
     return (where(valid, mean, np.nan), where(valid, variance, np.nan))
@@ -659,7 +660,9 @@ def _log_prior_kl(
     mu: Real, s11: Real, s12: Real, s22: Real, m1: Real, m2: Real, v11: Real, v12: Real,
     v22: Real
 ) -> Real:
-    total = s11 * s22 - s12 * s12
+    product = s11 * s22
+    product_2 = s12 * s12
+    total = product - product_2
     valid = (
         (s11 > 0.0) & (s22 > 0.0) & (total > 0.0) & (v11 > 0.0) & (v22 > 0.0)
         & (v11 * v22 - v12 * v12 > 0.0) & (abs(mu) < np.inf) & (s11 < np.inf)
@@ -667,9 +670,8 @@ def _log_prior_kl(
         & (v11 < np.inf) & (abs(v12) < np.inf) & (v22 < np.inf)
     )
     precision = (s11 + s22 - 2.0 * s12) / total
-    product = precision * total
-    w1 = -(s12 - s22) / product
-    w2 = (s11 - s12) / product
+    w1 = (s12 - s22) / (precision * (product_2 - product))
+    w2 = (s11 - s12) / (precision * total)
     mean = m1 * w1 + m2 * w2
     base = mu - mean
     variance = w1 * (v11 * w1 + v12 * w2) + w2 * (v12 * w1 + v22 * w2)
@@ -722,15 +724,16 @@ _KL_PROJECTION = Kernel(_kl_projection, 1, _kl_projection_loop)
 def _fisher_information(
     mu1: Real, mu2: Real, s11: Real, s12: Real, s22: Real
 ) -> tuple[Real, ...]:
-    product = s12 * s12
-    total = s11 * s22 - product
+    product = s11 * s22
+    product_2 = s12 * s12
+    total = product - product_2
     valid = (
         (s11 > 0.0) & (total > 0.0) & (s22 > 0.0) & (abs(mu1) < np.inf) & (abs(mu2) < np.inf)
         & (s11 < np.inf) & (abs(s12) < np.inf) & (s22 < np.inf)
     )
     entry = s22 / total
-    entry_2 = -s12 / total
-    entry_3 = 1.0 / (s22 - product / s11)
+    entry_2 = s12 / (product_2 - product)
+    entry_3 = 1.0 / (s22 - product_2 / s11)
     return (
         where(valid, entry, np.nan), where(valid, entry_2, np.nan),
         where(valid, entry_3, np.nan)
