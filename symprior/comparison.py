@@ -26,7 +26,7 @@ from symprior.model.declare import declare
 from symprior.model.families import Family
 from symprior.model.nesting import Nested
 from symprior.model.reader import read_model_file
-from symprior.reference.projector import project_point
+from symprior.reference.point import project_point
 from symprior.reference.result import BayesFactor
 from symprior.solve import explain, export
 from symprior.solve.describe import describe, describe_full

@@ -24,7 +24,14 @@ _GREEK = dict(
 )
 
 
-def _positive_first(terms: list[sp.Expr]) -> list[sp.Expr]:
+def _ordered_terms(total: sp.Add) -> list[sp.Expr]:
+    """Put positive terms first. SymPy's own order is quadratic, and has x1_10 before x1_2."""
+
+    def by_name(term: sp.Expr) -> tuple[bool, list[str]]:
+        names = (re.sub("[0-9]+", lambda n: n[0].zfill(6), s.name) for s in term.free_symbols)
+        return term.is_number, sorted(names)
+
+    terms = total.as_ordered_terms() if len(total.args) <= 12 else sorted(total.args, key=by_name)
     return sorted(terms, key=lambda term: term.could_extract_minus_sign())
 
 
@@ -37,7 +44,7 @@ class _Text(StrPrinter):  # type: ignore[misc]
         return f"{self._print(relation.lhs)} {sign} {self._print(relation.rhs)}"
 
     def _as_ordered_terms(self, total: sp.Add, order: Any = None) -> list[sp.Expr]:
-        return _positive_first(super()._as_ordered_terms(total, order))
+        return _ordered_terms(total)
 
 
 class _Latex(LatexPrinter):  # type: ignore[misc]
@@ -57,7 +64,7 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
     _print_Dummy = _print_Symbol
 
     def _as_ordered_terms(self, total: sp.Add, order: Any = None) -> list[sp.Expr]:
-        return _positive_first(super()._as_ordered_terms(total, order))
+        return _ordered_terms(total)
 
 
 def text(expression: Any) -> str:

@@ -10,7 +10,7 @@ from symprior.algebra.evaluate import arrays, multiprecision, record
 from symprior.algebra.forms import tidy
 from symprior.algebra.precision import Context, Real
 from symprior.model.domain import Domain
-from symprior.reference.cubature import Array
+from symprior.reference.doubles import Array
 from symprior.reference.problem import Problem
 
 REACH = 40.0  # Beyond this coordinate, doubles cannot be trusted to tell a point from the edge.

@@ -13,7 +13,7 @@ from symprior.derive.embedding import ConjugatePrior, Embedding, Source
 from symprior.derive.moments import coefficients, levels, shares, source_moments
 from symprior.errors import UnsupportedError
 from symprior.model.blocks import Block, dot
-from symprior.reference.cubature import quiet
+from symprior.reference.doubles import quiet
 from symprior.reference.line import integrate_line
 from symprior.reference.problem import Problem
 from symprior.reference.quadrature import MOST_DIGITS

@@ -16,15 +16,9 @@ from symprior.derive.moments import source_moments
 from symprior.errors import UndefinedPriorError, UnsupportedError
 from symprior.reference.chart import Chart
 from symprior.reference.checker import Checker
-from symprior.reference.cubature import (
-    Array,
-    Integral,
-    LogFunction,
-    Peak,
-    find_peak,
-    integrate,
-    quiet,
-)
+from symprior.reference.cubature import integrate
+from symprior.reference.doubles import Array, Integral, LogFunction, quiet
+from symprior.reference.peaks import Peak, find_peak
 from symprior.reference.problem import Problem
 from symprior.reference.projector import Search
 from symprior.reference.quadrature import Density, chart_integral, many_dimensional

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from symprior.derive.geometry import recognise
-from symprior.reference.cubature import Array, log_error, quiet
+from symprior.reference.doubles import Array, log_error, quiet
 from symprior.reference.problem import Problem
 from symprior.reference.projector import Search, explicit_projector, pooled
 from symprior.reference.result import Estimate

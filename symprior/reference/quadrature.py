@@ -14,18 +14,10 @@ from symprior.algebra.size import degree
 from symprior.derive.kernel import Kernel
 from symprior.model.domain import Domain, Range
 from symprior.reference.chart import REACH, Chart
-from symprior.reference.cubature import (
-    Array,
-    Integral,
-    LogFunction,
-    Peak,
-    find_peak,
-    finite,
-    integrate,
-    log_error,
-    quiet,
-)
+from symprior.reference.cubature import integrate
+from symprior.reference.doubles import Array, Integral, LogFunction, finite, log_error, quiet
 from symprior.reference.line import find_peaks, integrate_line
+from symprior.reference.peaks import Peak, find_peak
 from symprior.reference.problem import Problem
 from symprior.reference.propriety import LogDensity, require_proper
 from symprior.reference.result import Estimate

@@ -12,19 +12,11 @@ from dataclasses import replace
 import numpy as np
 
 from symprior.algebra.precision import Context, Real, context
-from symprior.reference.cubature import (
-    Array,
-    Integral,
-    Peak,
-    Sample,
-    find_peak,
-    finite,
-    integrate,
-    log_student_t,
-    quasi_monte_carlo,
-    student_t,
-)
+from symprior.reference.cubature import integrate
+from symprior.reference.doubles import Array, Integral, finite
+from symprior.reference.peaks import Peak, find_peak
 from symprior.reference.projector import Projector
+from symprior.reference.sampling import Sample, log_student_t, quasi_monte_carlo, student_t
 from symprior.reference.space import Evidence, Space
 from symprior.reference.sweep import sweep
 

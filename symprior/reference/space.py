@@ -10,7 +10,7 @@ import numpy as np
 
 from symprior.model.blocks import Block, Conjugate
 from symprior.model.declaration import flatten
-from symprior.reference.cubature import Array
+from symprior.reference.doubles import Array
 from symprior.reference.problem import Problem
 
 Designs = tuple[tuple[int | None, float], ...]  # what each sample fixes, and its size

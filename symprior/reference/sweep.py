@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from symprior.reference.bisection import bisect
-from symprior.reference.cubature import Array, log_sum
+from symprior.reference.doubles import Array, log_sum
 
 # (which integrals, a row of points for each) -> logs of the integrands there
 Lines = Callable[[Array, Array], Array]

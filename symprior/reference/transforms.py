@@ -12,7 +12,7 @@ import numpy as np
 from symprior.derive.embedding import Source
 from symprior.derive.moments import coefficients, levels
 from symprior.errors import UnsupportedError
-from symprior.reference.cubature import Array
+from symprior.reference.doubles import Array
 from symprior.reference.problem import Problem
 
 _STEP = 0.25  # in log s; the integrands are analytic within pi/2 of the real line
