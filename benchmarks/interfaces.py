@@ -60,9 +60,9 @@ def jobs(folder: Path) -> list[Job]:
         ),
         ("`klca`; people", lambda n: _genotypes(n, "klca"), people),
         (
-            "`klca`, 10^5 people; digits",
-            lambda n: _genotypes(10**5, "klca", "--digits", n),
-            (15, 200, 2000),
+            "`klca`, 10^9 people; digits",
+            lambda n: _genotypes(10**9, "klca", "--digits", n),
+            (15, 200, 10_000),
         ),
         *(
             (f"`{m}`; people", lambda n, m=m: _genotypes(n, m), people)

@@ -7,12 +7,13 @@ text. Here an expression becomes a list of two-operand steps, with shared parts 
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any, TypeAlias
 
 import sympy as sp
 from gmpy2 import mpq
 
+from symprior.algebra.log_gamma import log_gamma
 from symprior.algebra.precision import Context, Real, context
 from symprior.errors import UnsupportedError
 from symprior.exact import Rational
@@ -166,8 +167,8 @@ def multiprecision(mp: Context) -> Arithmetic:
             "Pow": power,
             "exp": exp,
             "log": log,
-            "gamma": lambda x, _: exp(mp.loggamma(x)) if x > 0 else mp.nan,
-            "loggamma": lambda x, _: mp.loggamma(x) if x > 0 else mp.nan,
+            "gamma": lambda x, _: exp(log_gamma(x, mp)) if x > 0 else mp.nan,
+            "loggamma": lambda x, _: log_gamma(x, mp) if x > 0 else mp.nan,
             "polygamma": lambda x, order: mp.psi(order, x) if x > 0 else mp.nan,
             "pi": lambda *_: +mp.pi,
             "Abs": lambda x, _: abs(x),
@@ -187,6 +188,7 @@ def constant_value(
     return record((), [expression], definitions).over(multiprecision(context(800)))(())[0]
 
 
+@lru_cache(maxsize=16)
 def intervals(iv: Context) -> Arithmetic:
     """Arithmetic in `iv`, whose results enclose the true values."""
     slack = 1 + iv.mpf([-1, 1]) * iv.ldexp(1, 4 - iv.prec)

@@ -8,9 +8,9 @@ from typing import Any
 
 import sympy as sp
 from gmpy2 import mpz, xmpz
-from mpmath import libmp
 
 from symprior.algebra.evaluate import EXACT, IrrationalError, intervals, record
+from symprior.algebra.log_gamma import log_gammas
 from symprior.algebra.precision import Context, Real, bits_for, context, interval_context
 from symprior.derive.closed_form import ClosedForm
 from symprior.errors import (
@@ -94,10 +94,13 @@ class Evaluator:
         sides = [mpz(1), mpz(1)]
         for base, power in powers.items():
             sides[power < 0] *= base if abs(power) == 1 else mpz(base) ** abs(power)
+        return None if self._has_remainder(values) else (sides[0], sides[1])
+
+    def _has_remainder(self, values: Sequence[Rational]) -> bool:
         try:
-            return None if self.exact_remainder(values)[0] else (sides[0], sides[1])
+            return bool(self.exact_remainder(values)[0])
         except ArithmeticError:
-            return None
+            return True
 
     def _enclosed(
         self, factors: list[Rational] | None, values: Sequence[Rational], bits: int
@@ -108,9 +111,9 @@ class Evaluator:
         while True:
             iv = interval_context(working)
             try:
-                total = enclose(self.remainder, values, iv)[0] + self._log_factors(
-                    factors, values, iv
-                )
+                total = self._log_factors(factors, values, iv)
+                if self._has_remainder(values):
+                    total += enclose(self.remainder, values, iv)[0]
             except OverflowError:
                 raise UnsupportedError("a number in the calculation is too large") from None
             except (ValueError, ZeroDivisionError):
@@ -143,26 +146,9 @@ class Evaluator:
             elif exponent != 0:
                 total += lift(exponent) * arithmetic.functions["log"](lift(base), None)
         if factors is not None:
-            return total + _log_gammas(gammas, iv)
+            return total + log_gammas(gammas, iv)
         log_gamma = arithmetic.functions["loggamma"]
         return total + sum(times * log_gamma(argument, None) for argument, times in gammas)
-
-
-def _log_gammas(terms: list[tuple[Rational, int]], iv: Context) -> Real:
-    """Enclose a sum of log gammas with one evaluation of each, where intervals would take two."""
-    merged: Counter[Rational] = Counter()
-    for argument, times in terms:
-        merged[argument] += times
-    total, size = libmp.fzero, 0
-    for x, times in merged.items():
-        if times:
-            value = libmp.mpf_loggamma(
-                libmp.from_rational(x.numerator, x.denominator, iv.prec), iv.prec
-            )
-            total = libmp.mpf_add(total, libmp.mpf_mul(value, libmp.from_int(times)))
-            # This bounds both the log gamma, and its change for a unit of relative error in x.
-            size += abs(times) * (int(x) + 1) * (bit_length([x]) + 1)
-    return iv.make_mpf((total, total)) + iv.mpf([-size, size]) * iv.ldexp(1, 4 - iv.prec)
 
 
 def _product(start: int, step: int, length: int) -> Any:

@@ -140,4 +140,5 @@ def _multinomial(embedding: Embedding, problem: Problem, mp: Context) -> Real | 
     value = mp.mpf(series[0]) / mp.factorial(total) / mp.mpf(scale) ** total
     for count, (source, _) in zip(counts, slopes, strict=True):
         value *= mp.factorial(count) / mp.mpf(int(source.degree)) ** count
-    return value / mp.rf(mp.fsum(problem.numbers(full.hyperparameters, mp)), total)
+    weight = mp.fsum(problem.numbers(full.hyperparameters, mp))
+    return value / mp.fprod(weight + k for k in range(total))

@@ -8,9 +8,12 @@ import flint
 import mpmath
 import numpy as np
 import pytest
+from gmpy2 import mpq
 
 import symprior
 from symprior import InputError
+from symprior.algebra.log_gamma import log_gammas
+from symprior.algebra.precision import interval_context
 
 HW = symprior.load("hardy_weinberg", submodel_prior="p ~ Beta(a, b)")
 
@@ -27,10 +30,14 @@ def in_arb(x, m, a, b):
     return x[1] * flint.arb(2).log() + null + rising(sum(m), sum(x)) - sum(map(rising, m, x))
 
 
+def exactly(raw):
+    sign, mantissa, exponent, _ = raw
+    return flint.arb(((-1) ** sign * int(mantissa), int(exponent)))
+
+
 def assert_digits(result, log, digits):
     def gap(number, truth):
-        sign, mantissa, exponent, _ = number._mpf_
-        return abs(flint.arb(((-1) ** sign * int(mantissa), int(exponent))) - truth)
+        return abs(exactly(number._mpf_) - truth)
 
     unit = flint.arb(10) ** -digits / 2
     assert gap(result.log, log) < unit * abs(log)
@@ -50,13 +57,34 @@ def test_every_digit_is_right_whatever_cancels(seed):
         assert_digits(HW.bayes_factor("uc", dict(x=x, m=m), digits), in_arb(x, m, a, b), digits)
 
 
-@pytest.mark.parametrize(("scale", "digits"), [(1, 10_000), (10**10, 2_000)])
+@pytest.mark.parametrize(("scale", "digits"), [(1, 10_000), (10**10, 2_000), (10**8, 10_000)])
 def test_thousands_of_digits(scale, digits):
     x, m = [31 * scale, 38 * scale, 31 * scale], [Fraction(1, 3)] * 3
     result = HW.bayes_factor("given", dict(x=x, m=m, a="2/7", b=1), digits)
-    with flint.ctx.workdps(digits + 900):
+    with flint.ctx.workdps(3 * digits // 2):
         assert_digits(result, in_arb(x, m, Fraction(2, 7), Fraction(1)), digits)
     assert len(result.log_text().lstrip("-0.").replace(".", "")) == digits
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_log_gamma_is_enclosed_tightly_at_high_precision(seed):
+    chance = random.Random(seed)
+    bottom = chance.choice([1, 2, 301, 10**40 + 1])
+    x = Fraction(chance.randint(1, chance.choice([3, bottom, 50 * bottom, 10**5 * bottom])), bottom)
+    iv = interval_context(chance.randint(4_001, 6_000))
+    with flint.ctx.workprec(iv.prec + 200):
+        low, high = map(exactly, log_gammas([(mpq(x), 1)], iv)._mpi_)
+        assert low < ball(x).lgamma() < high
+        assert high - low < flint.arb(2) ** (40 - iv.prec)
+
+
+@pytest.mark.parametrize("m", [Fraction(2, 7), Fraction(10**700 + 1, 10**700)])
+def test_a_finite_sum_has_thousands_of_digits(m):
+    # With one person, q = p1 + p2/2 gives B01 = E[q^2]/E[p1], from the Dirichlet's moments.
+    expected = 3 * (m * (m + 1) * 5 / 4 + m * m) / (3 * m * (3 * m + 1))
+    result = HW.bayes_factor("kl", dict(x=(1, 0, 0), m=m), 1_500)
+    with flint.ctx.workdps(2_500):
+        assert_digits(result, ball(expected).log(), 1_500)
 
 
 def test_irrational_constants_in_a_model():
