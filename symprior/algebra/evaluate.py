@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import sympy as sp
 from gmpy2 import mpq
 
-from symprior.algebra.log_gamma import log_gamma
+from symprior.algebra.log_gamma import enclosed_log_gamma, log_gamma
 from symprior.algebra.precision import Context, Real, context
 from symprior.errors import UnsupportedError
 from symprior.exact import Rational
@@ -218,8 +218,8 @@ def intervals(iv: Context) -> Arithmetic:
             "Pow": lambda x, y: iv.sqrt(x) if y == 0.5 else exp(y * iv.ln(x)),
             "exp": exp,
             "log": widened(lambda x: iv.ln(positive(x))),
-            "gamma": lambda x, _: exp(iv.loggamma(positive(x)) * slack),
-            "loggamma": widened(lambda x: iv.loggamma(positive(x))),
+            "gamma": lambda x, _: exp(enclosed_log_gamma(positive(x), iv) * slack),
+            "loggamma": widened(lambda x: enclosed_log_gamma(positive(x), iv)),
             "polygamma": digamma,
             "pi": lambda *_: +iv.pi,
             "Max": lambda x, y: (x + y + abs(x - y)) / 2,

@@ -69,7 +69,7 @@ def test_thousands_of_digits(scale, digits):
 @pytest.mark.parametrize("seed", range(20))
 def test_a_log_gamma_is_enclosed_tightly_at_high_precision(seed):
     chance = random.Random(seed)
-    bottom = chance.choice([1, 2, 301, 10**40 + 1])
+    bottom = chance.choice([1, 2, 301, 10**40 + 1, 3**2000])
     x = Fraction(chance.randint(1, chance.choice([3, bottom, 50 * bottom, 10**5 * bottom])), bottom)
     iv = interval_context(chance.randint(4_001, 6_000))
     with flint.ctx.workprec(iv.prec + 200):
@@ -87,13 +87,14 @@ def test_a_finite_sum_has_thousands_of_digits(m):
         assert_digits(result, ball(expected).log(), 1_500)
 
 
-def test_irrational_constants_in_a_model():
+@pytest.mark.parametrize("digits", [60, 1_500])
+def test_irrational_constants_in_a_model(digits):
     model = symprior.Comparison("x ~ Binomial(n, p)", "p ~ Beta(sqrt(a), exp(1))", "p = 1/sqrt(3)")
-    result = model.bayes_factor("jc", dict(x=7, n=10**6, a=2), 60)
-    with flint.ctx.workdps(120):
+    result = model.bayes_factor("jc", dict(x=7, n=10**6, a=2), digits)
+    with flint.ctx.workdps(2 * digits):
         a, b, p, rest = flint.arb(2).sqrt(), flint.arb(1).exp(), 1 / flint.arb(3).sqrt(), 10**6 - 7
         full = a.rising(7) * b.rising(rest) / (a + b).rising(10**6)
-        assert_digits(result, 7 * p.log() + rest * (1 - p).log() - full.log(), 60)
+        assert_digits(result, 7 * p.log() + rest * (1 - p).log() - full.log(), digits)
 
 
 @pytest.mark.parametrize(
