@@ -249,8 +249,8 @@ class Reader:
         self.expect(")")
         if name.text == "sqrt":
             return self.power(argument, sp.S.Half, name)
-        if name.text.endswith("gamma") and argument.is_Integer and argument <= 0:
-            self.fail(f"{name.text} has a pole here", name)
+        if name.text.endswith("gamma") and _is_at_pole(argument):
+            self.fail(f"{name.text} has a pole here, or too near to tell", name)
         if name.text in ("exp", "gamma"):
             self.check_growth(argument, name)
         if name.text == "exp":  # SymPy turns exp(n*log(x)) into a power at once.
@@ -276,6 +276,14 @@ class Reader:
         if value.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
             self.fail("this is not a finite real number", token)
         return value
+
+
+def _is_at_pole(argument: sp.Expr) -> bool:
+    """SymPy finds signs in a few digits, and fails where that rounds to a pole of gamma."""
+    with suppress(UnsupportedError):
+        if argument.is_number and (x := constant_value(argument)) <= 0:
+            return bool(abs(x - x.context.nint(x)) <= abs(x) * 1e-5)
+    return False
 
 
 def _largest_number(expression: sp.Expr) -> sp.Rational:

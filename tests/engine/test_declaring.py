@@ -43,6 +43,7 @@ def test_a_name_is_only_ever_the_users():
         ("exp(exp(exp(99)))", "limit"),
         ("sqrt(10^5000 + 1)", "root of over"),
         ("exp(loggamma(-998))", "pole"),
+        ("exp(x - gamma(1e-300 - 999))", "pole"),
         ("2p", r"write a product with \*"),
         ("1/(1 - 1)", "division by zero"),
         ("sqrt(-1)", "not a finite real"),
