@@ -63,7 +63,7 @@ class Ridge:
         points, heights = points.copy(), height(points)
         information = np.tile(identity, (len(points), 1, 1))
         rows, radius = np.arange(len(points)), np.ones(len(points))
-        for _ in range(60):
+        for turn in range(80):
             atoms = [self.space.atoms(points[rows] + h) for h in (0, *step * self.along.T)]
             parts = [_scoring(space, e, list(map(of, atoms)), step) for space, e, of in terms]
             score, total = (
@@ -75,14 +75,16 @@ class Ridge:
             gain, length = (move * score).sum(axis=1), np.abs(move).max(axis=1) + 1e-300
             share = np.minimum(1, radius[rows] / length)
             worth = gain * share > 0.01
+            if turn > 10:  # Far out, full steps are one unit long, so let the radius set the pace.
+                share = radius[rows] / length
             if not worth.any():
                 break
-            rows, length = rows[worth], length[worth]
+            rows, taken = rows[worth], (length * share)[worth]
             trial = points[rows] + (move * share[:, None])[worth] @ self.along.T
             reached = height(trial)
             better = reached > heights[rows]
             points[rows[better]], heights[rows[better]] = trial[better], reached[better]
-            radius[rows] = np.where(better, 2 * radius[rows], np.minimum(radius[rows], length) / 4)
+            radius[rows] = np.where(better, np.minimum(2 * radius[rows], 4 * taken + 1), taken / 4)
         return points, heights, information
 
     def _centred(self, places: Array) -> tuple[Array, Array, Array]:

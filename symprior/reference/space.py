@@ -69,7 +69,10 @@ class Space:
         for simplex, columns, cells in zip(self.is_simplex, self.columns, self.cells, strict=True):
             z, own = points[:, columns], found[:, cells]
             own[:, :-1] = z
-            if simplex:
+            if simplex and z.shape[1] == 1:
+                # A negative binomial can expect a vast count on an atom that is nearly zero.
+                own[:] = np.minimum(z * [1, -1], 0) - np.log1p(np.exp(-np.abs(z)))
+            elif simplex:
                 own[:, -1] = 0
                 own -= own.max(axis=1, keepdims=True)
                 own -= np.log(np.exp(own).sum(axis=1, keepdims=True))
