@@ -50,6 +50,10 @@ def jobs(folder: Path) -> list[Job]:
     def linkage(n: int, method: str) -> list[object]:
         return ["bayes-factor", "linkage", f"x={6 * n},{n},{n},{2 * n}", "m=1", "--method", method]
 
+    def proportions(k: int) -> list[object]:
+        values = ["x=3000", "n=10000", "a=1", "b=1"]
+        return ["bayes-factor", "two_proportions", "--groups", k, *values, "--method=kl"]
+
     people, cells = (100, 10**5, 10**6), (2, 6, 20)
     return [
         ("`derive`; alleles", lambda k: ["derive", *alleles(k)], cells),
@@ -73,6 +77,7 @@ def jobs(folder: Path) -> list[Job]:
             lambda k: ["bayes-factor", *alleles(k), "x=5", "m=1", "--method=kl"],
             (3, 4, 13),
         ),
+        ("`kl`, equal proportions; groups", proportions, (2, 6, 60)),
         *(
             (f"`{m}`, linkage; tens of offspring", lambda n, m=m: linkage(n, m), (2, 100, 1000))
             for m in ("jc", "kl")

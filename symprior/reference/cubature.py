@@ -93,10 +93,11 @@ def _flood(integrand: Integrand, peak: Peak, step: float, seeds: Array, limit: i
     while len(frontier) and len(seen) < limit:
         nodes = np.concatenate([frontier, (frontier[:, None] + moves).reshape(-1, dimension)])
         keys, first = np.unique(nodes @ digits, return_index=True)
-        nodes = nodes[first[~np.isin(keys, seen)]]
+        fresh = np.searchsorted(seen, keys) == np.searchsorted(seen, keys, "right")
+        nodes = nodes[first[fresh]]
         if not len(nodes):
             break
-        seen = np.union1d(seen, keys)
+        seen = np.sort(np.append(seen, keys[fresh]), kind="stable")  # merges two sorted runs
         points = peak.centre + 2 * np.sinh(nodes * step / 2) @ peak.root.T
         logs, errors = integrand(points)
         logs = (

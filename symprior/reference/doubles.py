@@ -25,6 +25,14 @@ class Integral:
     weights: Array  # of the normalised integrand at the points
 
 
+@dataclass(frozen=True)
+class LogMean:
+    """The log of a likelihood's prior mean, and its error."""
+
+    log: Any
+    error: float
+
+
 @contextmanager
 def quiet() -> Iterator[None]:
     """Far from a peak overflow is expected, and what is not finite is given no weight."""

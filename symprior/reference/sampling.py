@@ -17,6 +17,7 @@ from symprior.reference.peaks import Peak
 
 Sample: TypeAlias = tuple[Array, Array, Array]  # points, log weights, and their relative errors
 _REPLICATES = 16
+_PROMISED = 0.0095  # an error worth going over budget for
 _FREEDOM = 5  # of the Student t proposal, whose tails outlast any exponential ones
 
 
@@ -70,7 +71,8 @@ def quasi_monte_carlo(draw: Callable[[Array], Sample], width: int, budget: int) 
             )
             # Five standard errors, and the one point that a slightly different draw might lack.
             error = 5 * np.std(shares, ddof=1) * math.sqrt(_REPLICATES) + weights.max()
-            if not error > 2e-4 or 2 * len(points) > budget:
+            within_reach = _PROMISED < error < 2 * _PROMISED
+            if not error > 2e-4 or 2 * len(points) > budget * (4 if within_reach else 1):
                 log -= math.log(size * _REPLICATES)
                 return Integral(log, error + weights @ errors, "quasi-Monte Carlo", points, weights)
 
