@@ -8,7 +8,7 @@ their digits.
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 from numpy.polynomial import legendre
@@ -179,8 +179,6 @@ def _tilted(summands: list[Summand]) -> list[Summand]:
 
 def _density_at_zero(data: Summand, groups: list[Summand], rounding: float) -> LogMean | None:
     """Halve the grid's step until the result settles, or the grid is too long."""
-    from scipy.signal import fftconvolve
-
     # No group can add more than the data take away, nor the data more than the groups add.
     spans = [np.minimum(group.span, -data.span[0]) for group in groups]
     spans.append(np.maximum(data.span, -sum(span[1] for span in spans)))
@@ -192,7 +190,8 @@ def _density_at_zero(data: Summand, groups: list[Summand], rounding: float) -> L
     step, logs = length / 64 / len(spans), []
     while length / step <= _MOST_POINTS:
         parts = [s.on_grid(step, span) for s, span in zip([*groups, data], spans, strict=True)]
-        total = reduce(fftconvolve, (masses / masses.sum() for _, masses in parts))
+        size = 1 << sum(len(masses) for _, masses in parts).bit_length()
+        total = np.fft.irfft(math.prod(np.fft.rfft(m / m.sum(), size) for _, m in parts))
         zero = -sum(start for start, _ in parts)
         if not 0 <= zero < len(total):
             return None
