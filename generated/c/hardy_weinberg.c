@@ -197,16 +197,16 @@ SYMPRIOR_INLINE void symprior_run(
 /* log(x) for a positive normal double, without a call or a branch, so that loops vectorise. */
 SYMPRIOR_INLINE double symprior_fast_log(double x)
 {
-    double f = symprior_mantissa(x) - 1.0;
-    double s = f / (2.0 + f);
+    double m = symprior_mantissa(x);
+    double s = (m - 1.0) / (m + 1.0);
     double t = s * s;
     double square = t * t;
-    double odd = 0.15331487235865734 * square + 0.2222221103781659;
-    odd = odd * square + 0.3999999999989819;
-    double even = 0.14619343453512615 * square + 0.18182896183483085;
-    even = even * square + 0.28571428626570206;
-    even = even * square + 0.666666666666667;
-    return 0.6931471805599453 * symprior_exponent(x) + (f - s * (f - t * (odd * t + even)));
+    double series = (
+        0.14619343453512615 * square + (0.15331487235865734 * t + 0.18182896183483085)
+    );
+    series = series * square + (0.2222221103781659 * t + 0.28571428626570206);
+    series = series * square + (0.3999999999989819 * t + 0.666666666666667);
+    return 0.6931471805599453 * symprior_exponent(x) + s * (series * t + 2.0);
 }
 
 /* count log(ratio) - expected (ratio - 1), the log of a ratio of Poisson likelihoods.
@@ -224,16 +224,14 @@ SYMPRIOR_INLINE double symprior_gamma_factor(double z)
 {
     double w = 1.0 / (z + 3.0);
     double square = w * w;
-    double odd = 0.003350971761479519 * square - 0.0009093765147004865;
-    odd = odd * square + 0.005271720193375454;
-    odd = odd * square - 0.1744019936672091;
-    odd = odd * square - 3.0833333333312125;
-    double even = -0.0012660381347789557 * square - 0.0028105184966017707;
-    even = even * square + 0.0019184925824620766;
-    even = even * square - 0.0013293235527110359;
-    even = even * square + 2.253472221963272;
-    even = even * square + 0.9999999999999971;
-    return z * w * (odd * w + even);
+    double series = (
+        -0.0012660381347789557 * square + (0.003350971761479519 * w - 0.0028105184966017707)
+    );
+    series = series * square + (-0.0009093765147004865 * w + 0.0019184925824620766);
+    series = series * square + (0.005271720193375454 * w - 0.0013293235527110359);
+    series = series * square + (-0.1744019936672091 * w + 2.253472221963272);
+    series = series * square + (-3.0833333333312125 * w + 0.9999999999999971);
+    return z * w * series;
 }
 
 /* log(x) for any double, by fast_log. */
@@ -279,20 +277,20 @@ SYMPRIOR_INLINE double log_bf01_uc_row(
     double full_posterior_p1 = m1 + x1;
     double full_prior_total = m1 + m2 + m3;
     double full_posterior_total = full_prior_total + full_size;
-    double full_posterior_sum = full_posterior_total + 9.0;
-    double full_scale = 1.0 / full_posterior_sum;
+    double full_centre = full_posterior_total + 3.0;
+    double full_scale = 1.0 / full_centre;
     double full_p1 = (full_posterior_p1 + 3.0) * full_scale;
     double null_count_p = 2.0 * x1 + x2;
     double null_posterior_p = a0 + null_count_p;
     double null_prior_total = a0 + b0;
-    double null_count_s = x2 + 2.0 * x3;
-    double null_size = null_count_p + null_count_s;
+    double null_size = 2.0 * x1 + 2.0 * x2 + 2.0 * x3;
     double null_posterior_total = null_prior_total + null_size;
-    double null_posterior_sum = null_posterior_total + 6.0;
-    double null_scale = 1.0 / null_posterior_sum;
+    double null_centre = null_posterior_total + 3.0;
+    double null_scale = 1.0 / null_centre;
     double null_p = (null_posterior_p + 3.0) * null_scale;
     double full_posterior_p2 = m2 + x2;
     double full_p2 = (full_posterior_p2 + 3.0) * full_scale;
+    double null_count_s = x2 + 2.0 * x3;
     double null_posterior_s = b0 + null_count_s;
     double null_s = (null_posterior_s + 3.0) * null_scale;
     double full_posterior_p3 = m3 + x3;
@@ -303,69 +301,55 @@ SYMPRIOR_INLINE double log_bf01_uc_row(
         + symprior_log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     );
     double null_prior_p = a0 + 3.0;
-    double null_prior_sum = null_prior_total + 6.0;
-    double null_prior_s = b0 + 3.0;
-    double null_posterior_centre = null_posterior_total + 3.0;
     double null_prior_centre = null_prior_total + 3.0;
+    double null_prior_s = b0 + 3.0;
     double null_occam = (
-        symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-        + symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
         + symprior_log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - symprior_log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+            b0 - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s)
         )
     );
     double full_prior_p1 = m1 + 3.0;
-    double full_prior_sum = full_prior_total + 9.0;
+    double full_prior_centre = full_prior_total + 3.0;
     double full_prior_p2 = m2 + 3.0;
     double full_prior_p3 = m3 + 3.0;
-    double full_posterior_centre = full_posterior_total + 3.0;
-    double full_prior_centre = full_prior_total + 3.0;
     double full_occam = (
-        symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + symprior_log_ratio(
-            m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2)
+        symprior_log_ratio(
+            m1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1)
         )
         + symprior_log_ratio(
-            m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3)
+            m2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre / full_prior_p2)
         )
         + symprior_log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - symprior_log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+            m3 - 0.5, full_prior_p3, full_p3 * (full_prior_centre / full_prior_p3)
         )
     );
-    double gamma_factors_above = (
-        symprior_gamma_factor(a0) * symprior_gamma_factor(b0)
-        * symprior_gamma_factor(null_posterior_total) * symprior_gamma_factor(full_posterior_p1)
+    double null_surplus = 3.0 * null_scale;
+    double prior_above = (
+        symprior_gamma_factor(full_prior_total) * symprior_gamma_factor(a0)
+        * symprior_gamma_factor(b0)
     );
-    double gamma_factors_below = (
+    double prior_below = (
+        symprior_gamma_factor(null_prior_total) * symprior_gamma_factor(m1)
+        * symprior_gamma_factor(m2) * symprior_gamma_factor(m3)
+    );
+    double posterior_above = (
+        symprior_gamma_factor(full_posterior_p1) * symprior_gamma_factor(full_posterior_p2)
+        * symprior_gamma_factor(full_posterior_p3) * symprior_gamma_factor(null_posterior_total)
+    );
+    double posterior_below = (
         symprior_gamma_factor(null_posterior_p) * symprior_gamma_factor(null_posterior_s)
-        * symprior_gamma_factor(null_prior_total) * symprior_gamma_factor(m1)
-    );
-    double gamma_factors_above_2 = (
-        symprior_gamma_factor(full_posterior_p2) * symprior_gamma_factor(full_posterior_p3)
-        * symprior_gamma_factor(full_prior_total)
-    );
-    double gamma_factors_below_2 = (
-        symprior_gamma_factor(m2) * symprior_gamma_factor(m3)
         * symprior_gamma_factor(full_posterior_total)
     );
-    double sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum;
-    double sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum;
+    double sizes_above = full_centre * full_centre * null_prior_centre;
+    double sizes_below = null_centre * full_prior_centre * full_prior_centre;
     double log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
-        + (
-            symprior_fast_log(gamma_factors_above / gamma_factors_below)
-            + symprior_fast_log(gamma_factors_above_2 / gamma_factors_below_2)
-        )
+        + full_size * null_surplus * null_surplus
+        + symprior_fast_log(prior_above / prior_below)
+        + symprior_fast_log(posterior_above / posterior_below)
         + 0.5 * symprior_fast_log(sizes_above / sizes_below)
     );
     double value = symprior_where(full_size == 0.0, 0.0, log_bayes_factor);
@@ -608,20 +592,20 @@ SYMPRIOR_INLINE double log_bf01_jc_row(
     double full_posterior_p1 = m1 + x1;
     double full_prior_total = m1 + m2 + m3;
     double full_posterior_total = full_prior_total + full_size;
-    double full_posterior_sum = full_posterior_total + 9.0;
-    double full_scale = 1.0 / full_posterior_sum;
+    double full_centre = full_posterior_total + 3.0;
+    double full_scale = 1.0 / full_centre;
     double full_p1 = (full_posterior_p1 + 3.0) * full_scale;
     double null_count_p = 2.0 * x1 + x2;
     double null_posterior_p = a0 + null_count_p;
     double null_prior_total = a0 + b0;
-    double null_count_s = x2 + 2.0 * x3;
-    double null_size = null_count_p + null_count_s;
+    double null_size = 2.0 * x1 + 2.0 * x2 + 2.0 * x3;
     double null_posterior_total = null_prior_total + null_size;
-    double null_posterior_sum = null_posterior_total + 6.0;
-    double null_scale = 1.0 / null_posterior_sum;
+    double null_centre = null_posterior_total + 3.0;
+    double null_scale = 1.0 / null_centre;
     double null_p = (null_posterior_p + 3.0) * null_scale;
     double full_posterior_p2 = m2 + x2;
     double full_p2 = (full_posterior_p2 + 3.0) * full_scale;
+    double null_count_s = x2 + 2.0 * x3;
     double null_posterior_s = b0 + null_count_s;
     double null_s = (null_posterior_s + 3.0) * null_scale;
     double full_posterior_p3 = m3 + x3;
@@ -632,69 +616,55 @@ SYMPRIOR_INLINE double log_bf01_jc_row(
         + symprior_log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     );
     double null_prior_p = a0 + 3.0;
-    double null_prior_sum = null_prior_total + 6.0;
-    double null_prior_s = b0 + 3.0;
-    double null_posterior_centre = null_posterior_total + 3.0;
     double null_prior_centre = null_prior_total + 3.0;
+    double null_prior_s = b0 + 3.0;
     double null_occam = (
-        symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-        + symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
         + symprior_log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - symprior_log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+            b0 - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s)
         )
     );
     double full_prior_p1 = m1 + 3.0;
-    double full_prior_sum = full_prior_total + 9.0;
+    double full_prior_centre = full_prior_total + 3.0;
     double full_prior_p2 = m2 + 3.0;
     double full_prior_p3 = m3 + 3.0;
-    double full_posterior_centre = full_posterior_total + 3.0;
-    double full_prior_centre = full_prior_total + 3.0;
     double full_occam = (
-        symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + symprior_log_ratio(
-            m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2)
+        symprior_log_ratio(
+            m1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1)
         )
         + symprior_log_ratio(
-            m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3)
+            m2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre / full_prior_p2)
         )
         + symprior_log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - symprior_log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+            m3 - 0.5, full_prior_p3, full_p3 * (full_prior_centre / full_prior_p3)
         )
     );
-    double gamma_factors_above = (
-        symprior_gamma_factor(a0) * symprior_gamma_factor(b0)
-        * symprior_gamma_factor(null_posterior_total) * symprior_gamma_factor(full_posterior_p1)
+    double null_surplus = 3.0 * null_scale;
+    double prior_above = (
+        symprior_gamma_factor(full_prior_total) * symprior_gamma_factor(a0)
+        * symprior_gamma_factor(b0)
     );
-    double gamma_factors_below = (
+    double prior_below = (
+        symprior_gamma_factor(null_prior_total) * symprior_gamma_factor(m1)
+        * symprior_gamma_factor(m2) * symprior_gamma_factor(m3)
+    );
+    double posterior_above = (
+        symprior_gamma_factor(full_posterior_p1) * symprior_gamma_factor(full_posterior_p2)
+        * symprior_gamma_factor(full_posterior_p3) * symprior_gamma_factor(null_posterior_total)
+    );
+    double posterior_below = (
         symprior_gamma_factor(null_posterior_p) * symprior_gamma_factor(null_posterior_s)
-        * symprior_gamma_factor(null_prior_total) * symprior_gamma_factor(m1)
-    );
-    double gamma_factors_above_2 = (
-        symprior_gamma_factor(full_posterior_p2) * symprior_gamma_factor(full_posterior_p3)
-        * symprior_gamma_factor(full_prior_total)
-    );
-    double gamma_factors_below_2 = (
-        symprior_gamma_factor(m2) * symprior_gamma_factor(m3)
         * symprior_gamma_factor(full_posterior_total)
     );
-    double sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum;
-    double sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum;
+    double sizes_above = full_centre * full_centre * null_prior_centre;
+    double sizes_below = null_centre * full_prior_centre * full_prior_centre;
     double log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
-        + (
-            symprior_fast_log(gamma_factors_above / gamma_factors_below)
-            + symprior_fast_log(gamma_factors_above_2 / gamma_factors_below_2)
-        )
+        + full_size * null_surplus * null_surplus
+        + symprior_fast_log(prior_above / prior_below)
+        + symprior_fast_log(posterior_above / posterior_below)
         + 0.5 * symprior_fast_log(sizes_above / sizes_below)
     );
     double value = symprior_where(full_size == 0.0, 0.0, log_bayes_factor);
@@ -950,20 +920,20 @@ SYMPRIOR_INLINE double log_bf01_klca_row(
     double full_posterior_p1 = m1 + x1;
     double full_prior_total = m1 + m2 + m3;
     double full_posterior_total = full_prior_total + full_size;
-    double full_posterior_sum = full_posterior_total + 9.0;
-    double full_scale = 1.0 / full_posterior_sum;
+    double full_centre = full_posterior_total + 3.0;
+    double full_scale = 1.0 / full_centre;
     double full_p1 = (full_posterior_p1 + 3.0) * full_scale;
     double null_count_p = 2.0 * x1 + x2;
     double null_posterior_p = a0 + null_count_p;
     double null_prior_total = a0 + b0;
-    double null_count_s = x2 + 2.0 * x3;
-    double null_size = null_count_p + null_count_s;
+    double null_size = 2.0 * x1 + 2.0 * x2 + 2.0 * x3;
     double null_posterior_total = null_prior_total + null_size;
-    double null_posterior_sum = null_posterior_total + 6.0;
-    double null_scale = 1.0 / null_posterior_sum;
+    double null_centre = null_posterior_total + 3.0;
+    double null_scale = 1.0 / null_centre;
     double null_p = (null_posterior_p + 3.0) * null_scale;
     double full_posterior_p2 = m2 + x2;
     double full_p2 = (full_posterior_p2 + 3.0) * full_scale;
+    double null_count_s = x2 + 2.0 * x3;
     double null_posterior_s = b0 + null_count_s;
     double null_s = (null_posterior_s + 3.0) * null_scale;
     double full_posterior_p3 = m3 + x3;
@@ -974,69 +944,55 @@ SYMPRIOR_INLINE double log_bf01_klca_row(
         + symprior_log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     );
     double null_prior_p = a0 + 3.0;
-    double null_prior_sum = null_prior_total + 6.0;
-    double null_prior_s = b0 + 3.0;
-    double null_posterior_centre = null_posterior_total + 3.0;
     double null_prior_centre = null_prior_total + 3.0;
+    double null_prior_s = b0 + 3.0;
     double null_occam = (
-        symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-        + symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
+        symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
         + symprior_log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - symprior_log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
+            b0 - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s)
         )
     );
     double full_prior_p1 = m1 + 3.0;
-    double full_prior_sum = full_prior_total + 9.0;
+    double full_prior_centre = full_prior_total + 3.0;
     double full_prior_p2 = m2 + 3.0;
     double full_prior_p3 = m3 + 3.0;
-    double full_posterior_centre = full_posterior_total + 3.0;
-    double full_prior_centre = full_prior_total + 3.0;
     double full_occam = (
-        symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + symprior_log_ratio(
-            m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2)
+        symprior_log_ratio(
+            m1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1)
         )
         + symprior_log_ratio(
-            m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3)
+            m2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre / full_prior_p2)
         )
         + symprior_log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - symprior_log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+            m3 - 0.5, full_prior_p3, full_p3 * (full_prior_centre / full_prior_p3)
         )
     );
-    double gamma_factors_above = (
-        symprior_gamma_factor(a0) * symprior_gamma_factor(b0)
-        * symprior_gamma_factor(null_posterior_total) * symprior_gamma_factor(full_posterior_p1)
+    double null_surplus = 3.0 * null_scale;
+    double prior_above = (
+        symprior_gamma_factor(full_prior_total) * symprior_gamma_factor(a0)
+        * symprior_gamma_factor(b0)
     );
-    double gamma_factors_below = (
+    double prior_below = (
+        symprior_gamma_factor(null_prior_total) * symprior_gamma_factor(m1)
+        * symprior_gamma_factor(m2) * symprior_gamma_factor(m3)
+    );
+    double posterior_above = (
+        symprior_gamma_factor(full_posterior_p1) * symprior_gamma_factor(full_posterior_p2)
+        * symprior_gamma_factor(full_posterior_p3) * symprior_gamma_factor(null_posterior_total)
+    );
+    double posterior_below = (
         symprior_gamma_factor(null_posterior_p) * symprior_gamma_factor(null_posterior_s)
-        * symprior_gamma_factor(null_prior_total) * symprior_gamma_factor(m1)
-    );
-    double gamma_factors_above_2 = (
-        symprior_gamma_factor(full_posterior_p2) * symprior_gamma_factor(full_posterior_p3)
-        * symprior_gamma_factor(full_prior_total)
-    );
-    double gamma_factors_below_2 = (
-        symprior_gamma_factor(m2) * symprior_gamma_factor(m3)
         * symprior_gamma_factor(full_posterior_total)
     );
-    double sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum;
-    double sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum;
+    double sizes_above = full_centre * full_centre * null_prior_centre;
+    double sizes_below = null_centre * full_prior_centre * full_prior_centre;
     double log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
-        + (
-            symprior_fast_log(gamma_factors_above / gamma_factors_below)
-            + symprior_fast_log(gamma_factors_above_2 / gamma_factors_below_2)
-        )
+        + full_size * null_surplus * null_surplus
+        + symprior_fast_log(prior_above / prior_below)
+        + symprior_fast_log(posterior_above / posterior_below)
         + 0.5 * symprior_fast_log(sizes_above / sizes_below)
     );
     double value = symprior_where(full_size == 0.0, 0.0, log_bayes_factor);
@@ -1274,20 +1230,20 @@ SYMPRIOR_INLINE double log_bf01_given_row(
     double full_posterior_p1 = m1 + x1;
     double full_prior_total = m1 + m2 + m3;
     double full_posterior_total = full_prior_total + full_size;
-    double full_posterior_sum = full_posterior_total + 9.0;
-    double full_scale = 1.0 / full_posterior_sum;
+    double full_centre = full_posterior_total + 3.0;
+    double full_scale = 1.0 / full_centre;
     double full_p1 = (full_posterior_p1 + 3.0) * full_scale;
     double null_count_p = 2.0 * x1 + x2;
     double null_posterior_p = a + null_count_p;
     double null_prior_total = a + b;
-    double null_count_s = x2 + 2.0 * x3;
-    double null_size = null_count_p + null_count_s;
+    double null_size = 2.0 * x1 + 2.0 * x2 + 2.0 * x3;
     double null_posterior_total = null_prior_total + null_size;
-    double null_posterior_sum = null_posterior_total + 6.0;
-    double null_scale = 1.0 / null_posterior_sum;
+    double null_centre = null_posterior_total + 3.0;
+    double null_scale = 1.0 / null_centre;
     double null_p = (null_posterior_p + 3.0) * null_scale;
     double full_posterior_p2 = m2 + x2;
     double full_p2 = (full_posterior_p2 + 3.0) * full_scale;
+    double null_count_s = x2 + 2.0 * x3;
     double null_posterior_s = b + null_count_s;
     double null_s = (null_posterior_s + 3.0) * null_scale;
     double full_posterior_p3 = m3 + x3;
@@ -1298,69 +1254,53 @@ SYMPRIOR_INLINE double log_bf01_given_row(
         + symprior_log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     );
     double null_prior_p = a + 3.0;
-    double null_prior_sum = null_prior_total + 6.0;
-    double null_prior_s = b + 3.0;
-    double null_posterior_centre = null_posterior_total + 3.0;
     double null_prior_centre = null_prior_total + 3.0;
+    double null_prior_s = b + 3.0;
     double null_occam = (
-        symprior_log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-        + symprior_log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + symprior_log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - symprior_log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        symprior_log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
+        + symprior_log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     );
     double full_prior_p1 = m1 + 3.0;
-    double full_prior_sum = full_prior_total + 9.0;
+    double full_prior_centre = full_prior_total + 3.0;
     double full_prior_p2 = m2 + 3.0;
     double full_prior_p3 = m3 + 3.0;
-    double full_posterior_centre = full_posterior_total + 3.0;
-    double full_prior_centre = full_prior_total + 3.0;
     double full_occam = (
-        symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + symprior_log_ratio(
-            m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2)
+        symprior_log_ratio(
+            m1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1)
         )
         + symprior_log_ratio(
-            m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3)
+            m2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre / full_prior_p2)
         )
         + symprior_log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - symprior_log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+            m3 - 0.5, full_prior_p3, full_p3 * (full_prior_centre / full_prior_p3)
         )
     );
-    double gamma_factors_above = (
-        symprior_gamma_factor(a) * symprior_gamma_factor(b)
-        * symprior_gamma_factor(null_posterior_total) * symprior_gamma_factor(full_posterior_p1)
+    double null_surplus = 3.0 * null_scale;
+    double prior_above = (
+        symprior_gamma_factor(full_prior_total) * symprior_gamma_factor(a)
+        * symprior_gamma_factor(b)
     );
-    double gamma_factors_below = (
+    double prior_below = (
+        symprior_gamma_factor(null_prior_total) * symprior_gamma_factor(m1)
+        * symprior_gamma_factor(m2) * symprior_gamma_factor(m3)
+    );
+    double posterior_above = (
+        symprior_gamma_factor(full_posterior_p1) * symprior_gamma_factor(full_posterior_p2)
+        * symprior_gamma_factor(full_posterior_p3) * symprior_gamma_factor(null_posterior_total)
+    );
+    double posterior_below = (
         symprior_gamma_factor(null_posterior_p) * symprior_gamma_factor(null_posterior_s)
-        * symprior_gamma_factor(null_prior_total) * symprior_gamma_factor(m1)
-    );
-    double gamma_factors_above_2 = (
-        symprior_gamma_factor(full_posterior_p2) * symprior_gamma_factor(full_posterior_p3)
-        * symprior_gamma_factor(full_prior_total)
-    );
-    double gamma_factors_below_2 = (
-        symprior_gamma_factor(m2) * symprior_gamma_factor(m3)
         * symprior_gamma_factor(full_posterior_total)
     );
-    double sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum;
-    double sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum;
+    double sizes_above = full_centre * full_centre * null_prior_centre;
+    double sizes_below = null_centre * full_prior_centre * full_prior_centre;
     double log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
-        + (
-            symprior_fast_log(gamma_factors_above / gamma_factors_below)
-            + symprior_fast_log(gamma_factors_above_2 / gamma_factors_below_2)
-        )
+        + full_size * null_surplus * null_surplus
+        + symprior_fast_log(prior_above / prior_below)
+        + symprior_fast_log(posterior_above / posterior_below)
         + 0.5 * symprior_fast_log(sizes_above / sizes_below)
     );
     double value = symprior_where(full_size == 0.0, 0.0, log_bayes_factor);

@@ -34,20 +34,20 @@ log_bf01_uc <- function(x1, x2, x3, m1, m2, m3) {
     full_posterior_p1 <- m1 + x1
     full_prior_total <- m1 + m2 + m3
     full_posterior_total <- full_prior_total + full_size
-    full_posterior_sum <- full_posterior_total + 9.0
-    full_scale <- 1.0 / full_posterior_sum
+    full_centre <- full_posterior_total + 3.0
+    full_scale <- 1.0 / full_centre
     full_p1 <- (full_posterior_p1 + 3.0) * full_scale
     null_count_p <- 2.0 * x1 + x2
     null_posterior_p <- a0 + null_count_p
     null_prior_total <- a0 + b0
-    null_count_s <- x2 + 2.0 * x3
-    null_size <- null_count_p + null_count_s
+    null_size <- 2.0 * x1 + 2.0 * x2 + 2.0 * x3
     null_posterior_total <- null_prior_total + null_size
-    null_posterior_sum <- null_posterior_total + 6.0
-    null_scale <- 1.0 / null_posterior_sum
+    null_centre <- null_posterior_total + 3.0
+    null_scale <- 1.0 / null_centre
     null_p <- (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 <- m2 + x2
     full_p2 <- (full_posterior_p2 + 3.0) * full_scale
+    null_count_s <- x2 + 2.0 * x3
     null_posterior_s <- b0 + null_count_s
     null_s <- (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 <- m3 + x3
@@ -58,65 +58,49 @@ log_bf01_uc <- function(x1, x2, x3, m1, m2, m3) {
       + .symprior_log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     )
     null_prior_p <- a0 + 3.0
-    null_prior_sum <- null_prior_total + 6.0
-    null_prior_s <- b0 + 3.0
-    null_posterior_centre <- null_posterior_total + 3.0
     null_prior_centre <- null_prior_total + 3.0
+    null_prior_s <- b0 + 3.0
     null_occam <- (
-      .symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-      + .symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-      + .symprior_log_ratio(
-        null_posterior_total - 0.5, null_posterior_centre,
-        null_posterior_sum / null_posterior_centre
-      )
-      - .symprior_log_ratio(
-        null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-      )
+      .symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
+      + .symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p1 <- m1 + 3.0
-    full_prior_sum <- full_prior_total + 9.0
+    full_prior_centre <- full_prior_total + 3.0
     full_prior_p2 <- m2 + 3.0
     full_prior_p3 <- m3 + 3.0
-    full_posterior_centre <- full_posterior_total + 3.0
-    full_prior_centre <- full_prior_total + 3.0
     full_occam <- (
-      .symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-      + .symprior_log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
-      + .symprior_log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
+      .symprior_log_ratio(
+        m1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1)
+      )
       + .symprior_log_ratio(
-        full_posterior_total - 0.5, full_posterior_centre,
-        full_posterior_sum / full_posterior_centre
+        m2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre / full_prior_p2)
       )
-      - .symprior_log_ratio(
-        full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+      + .symprior_log_ratio(
+        m3 - 0.5, full_prior_p3, full_p3 * (full_prior_centre / full_prior_p3)
       )
     )
-    gamma_factors_above <- (
-      .symprior_gamma_factor(a0) * .symprior_gamma_factor(b0)
-      * .symprior_gamma_factor(null_posterior_total) * .symprior_gamma_factor(full_posterior_p1)
+    null_surplus <- 3.0 * null_scale
+    prior_above <- (
+      .symprior_gamma_factor(full_prior_total) * .symprior_gamma_factor(a0)
+      * .symprior_gamma_factor(b0)
     )
-    gamma_factors_below <- (
+    prior_below <- (
+      .symprior_gamma_factor(null_prior_total) * .symprior_gamma_factor(m1)
+      * .symprior_gamma_factor(m2) * .symprior_gamma_factor(m3)
+    )
+    posterior_above <- (
+      .symprior_gamma_factor(full_posterior_p1) * .symprior_gamma_factor(full_posterior_p2)
+      * .symprior_gamma_factor(full_posterior_p3) * .symprior_gamma_factor(null_posterior_total)
+    )
+    posterior_below <- (
       .symprior_gamma_factor(null_posterior_p) * .symprior_gamma_factor(null_posterior_s)
-      * .symprior_gamma_factor(null_prior_total) * .symprior_gamma_factor(m1)
-    )
-    gamma_factors_above_2 <- (
-      .symprior_gamma_factor(full_posterior_p2) * .symprior_gamma_factor(full_posterior_p3)
-      * .symprior_gamma_factor(full_prior_total)
-    )
-    gamma_factors_below_2 <- (
-      .symprior_gamma_factor(m2) * .symprior_gamma_factor(m3)
       * .symprior_gamma_factor(full_posterior_total)
     )
-    sizes_above <- null_prior_sum * full_posterior_sum * full_posterior_sum
-    sizes_below <- null_posterior_sum * full_prior_sum * full_prior_sum
+    sizes_above <- full_centre * full_centre * null_prior_centre
+    sizes_below <- null_centre * full_prior_centre * full_prior_centre
     log_bayes_factor <- (
-      log_likelihood_ratio
-      + null_occam
-      - full_occam
-      + (
-        log(gamma_factors_above / gamma_factors_below)
-        + log(gamma_factors_above_2 / gamma_factors_below_2)
-      )
+      log_likelihood_ratio + null_occam - full_occam + full_size * null_surplus * null_surplus
+      + log(prior_above / prior_below) + log(posterior_above / posterior_below)
       + 0.5 * log(sizes_above / sizes_below)
     )
     value <- .symprior_where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -201,20 +185,20 @@ log_bf01_jc <- function(x1, x2, x3, m1, m2, m3) {
     full_posterior_p1 <- m1 + x1
     full_prior_total <- m1 + m2 + m3
     full_posterior_total <- full_prior_total + full_size
-    full_posterior_sum <- full_posterior_total + 9.0
-    full_scale <- 1.0 / full_posterior_sum
+    full_centre <- full_posterior_total + 3.0
+    full_scale <- 1.0 / full_centre
     full_p1 <- (full_posterior_p1 + 3.0) * full_scale
     null_count_p <- 2.0 * x1 + x2
     null_posterior_p <- a0 + null_count_p
     null_prior_total <- a0 + b0
-    null_count_s <- x2 + 2.0 * x3
-    null_size <- null_count_p + null_count_s
+    null_size <- 2.0 * x1 + 2.0 * x2 + 2.0 * x3
     null_posterior_total <- null_prior_total + null_size
-    null_posterior_sum <- null_posterior_total + 6.0
-    null_scale <- 1.0 / null_posterior_sum
+    null_centre <- null_posterior_total + 3.0
+    null_scale <- 1.0 / null_centre
     null_p <- (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 <- m2 + x2
     full_p2 <- (full_posterior_p2 + 3.0) * full_scale
+    null_count_s <- x2 + 2.0 * x3
     null_posterior_s <- b0 + null_count_s
     null_s <- (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 <- m3 + x3
@@ -225,65 +209,49 @@ log_bf01_jc <- function(x1, x2, x3, m1, m2, m3) {
       + .symprior_log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     )
     null_prior_p <- a0 + 3.0
-    null_prior_sum <- null_prior_total + 6.0
-    null_prior_s <- b0 + 3.0
-    null_posterior_centre <- null_posterior_total + 3.0
     null_prior_centre <- null_prior_total + 3.0
+    null_prior_s <- b0 + 3.0
     null_occam <- (
-      .symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-      + .symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-      + .symprior_log_ratio(
-        null_posterior_total - 0.5, null_posterior_centre,
-        null_posterior_sum / null_posterior_centre
-      )
-      - .symprior_log_ratio(
-        null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-      )
+      .symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
+      + .symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p1 <- m1 + 3.0
-    full_prior_sum <- full_prior_total + 9.0
+    full_prior_centre <- full_prior_total + 3.0
     full_prior_p2 <- m2 + 3.0
     full_prior_p3 <- m3 + 3.0
-    full_posterior_centre <- full_posterior_total + 3.0
-    full_prior_centre <- full_prior_total + 3.0
     full_occam <- (
-      .symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-      + .symprior_log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
-      + .symprior_log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
+      .symprior_log_ratio(
+        m1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1)
+      )
       + .symprior_log_ratio(
-        full_posterior_total - 0.5, full_posterior_centre,
-        full_posterior_sum / full_posterior_centre
+        m2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre / full_prior_p2)
       )
-      - .symprior_log_ratio(
-        full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+      + .symprior_log_ratio(
+        m3 - 0.5, full_prior_p3, full_p3 * (full_prior_centre / full_prior_p3)
       )
     )
-    gamma_factors_above <- (
-      .symprior_gamma_factor(a0) * .symprior_gamma_factor(b0)
-      * .symprior_gamma_factor(null_posterior_total) * .symprior_gamma_factor(full_posterior_p1)
+    null_surplus <- 3.0 * null_scale
+    prior_above <- (
+      .symprior_gamma_factor(full_prior_total) * .symprior_gamma_factor(a0)
+      * .symprior_gamma_factor(b0)
     )
-    gamma_factors_below <- (
+    prior_below <- (
+      .symprior_gamma_factor(null_prior_total) * .symprior_gamma_factor(m1)
+      * .symprior_gamma_factor(m2) * .symprior_gamma_factor(m3)
+    )
+    posterior_above <- (
+      .symprior_gamma_factor(full_posterior_p1) * .symprior_gamma_factor(full_posterior_p2)
+      * .symprior_gamma_factor(full_posterior_p3) * .symprior_gamma_factor(null_posterior_total)
+    )
+    posterior_below <- (
       .symprior_gamma_factor(null_posterior_p) * .symprior_gamma_factor(null_posterior_s)
-      * .symprior_gamma_factor(null_prior_total) * .symprior_gamma_factor(m1)
-    )
-    gamma_factors_above_2 <- (
-      .symprior_gamma_factor(full_posterior_p2) * .symprior_gamma_factor(full_posterior_p3)
-      * .symprior_gamma_factor(full_prior_total)
-    )
-    gamma_factors_below_2 <- (
-      .symprior_gamma_factor(m2) * .symprior_gamma_factor(m3)
       * .symprior_gamma_factor(full_posterior_total)
     )
-    sizes_above <- null_prior_sum * full_posterior_sum * full_posterior_sum
-    sizes_below <- null_posterior_sum * full_prior_sum * full_prior_sum
+    sizes_above <- full_centre * full_centre * null_prior_centre
+    sizes_below <- null_centre * full_prior_centre * full_prior_centre
     log_bayes_factor <- (
-      log_likelihood_ratio
-      + null_occam
-      - full_occam
-      + (
-        log(gamma_factors_above / gamma_factors_below)
-        + log(gamma_factors_above_2 / gamma_factors_below_2)
-      )
+      log_likelihood_ratio + null_occam - full_occam + full_size * null_surplus * null_surplus
+      + log(prior_above / prior_below) + log(posterior_above / posterior_below)
       + 0.5 * log(sizes_above / sizes_below)
     )
     value <- .symprior_where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -374,20 +342,20 @@ log_bf01_klca <- function(x1, x2, x3, m1, m2, m3) {
     full_posterior_p1 <- m1 + x1
     full_prior_total <- m1 + m2 + m3
     full_posterior_total <- full_prior_total + full_size
-    full_posterior_sum <- full_posterior_total + 9.0
-    full_scale <- 1.0 / full_posterior_sum
+    full_centre <- full_posterior_total + 3.0
+    full_scale <- 1.0 / full_centre
     full_p1 <- (full_posterior_p1 + 3.0) * full_scale
     null_count_p <- 2.0 * x1 + x2
     null_posterior_p <- a0 + null_count_p
     null_prior_total <- a0 + b0
-    null_count_s <- x2 + 2.0 * x3
-    null_size <- null_count_p + null_count_s
+    null_size <- 2.0 * x1 + 2.0 * x2 + 2.0 * x3
     null_posterior_total <- null_prior_total + null_size
-    null_posterior_sum <- null_posterior_total + 6.0
-    null_scale <- 1.0 / null_posterior_sum
+    null_centre <- null_posterior_total + 3.0
+    null_scale <- 1.0 / null_centre
     null_p <- (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 <- m2 + x2
     full_p2 <- (full_posterior_p2 + 3.0) * full_scale
+    null_count_s <- x2 + 2.0 * x3
     null_posterior_s <- b0 + null_count_s
     null_s <- (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 <- m3 + x3
@@ -398,65 +366,49 @@ log_bf01_klca <- function(x1, x2, x3, m1, m2, m3) {
       + .symprior_log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     )
     null_prior_p <- a0 + 3.0
-    null_prior_sum <- null_prior_total + 6.0
-    null_prior_s <- b0 + 3.0
-    null_posterior_centre <- null_posterior_total + 3.0
     null_prior_centre <- null_prior_total + 3.0
+    null_prior_s <- b0 + 3.0
     null_occam <- (
-      .symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-      + .symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-      + .symprior_log_ratio(
-        null_posterior_total - 0.5, null_posterior_centre,
-        null_posterior_sum / null_posterior_centre
-      )
-      - .symprior_log_ratio(
-        null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-      )
+      .symprior_log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
+      + .symprior_log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p1 <- m1 + 3.0
-    full_prior_sum <- full_prior_total + 9.0
+    full_prior_centre <- full_prior_total + 3.0
     full_prior_p2 <- m2 + 3.0
     full_prior_p3 <- m3 + 3.0
-    full_posterior_centre <- full_posterior_total + 3.0
-    full_prior_centre <- full_prior_total + 3.0
     full_occam <- (
-      .symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-      + .symprior_log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
-      + .symprior_log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
+      .symprior_log_ratio(
+        m1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1)
+      )
       + .symprior_log_ratio(
-        full_posterior_total - 0.5, full_posterior_centre,
-        full_posterior_sum / full_posterior_centre
+        m2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre / full_prior_p2)
       )
-      - .symprior_log_ratio(
-        full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+      + .symprior_log_ratio(
+        m3 - 0.5, full_prior_p3, full_p3 * (full_prior_centre / full_prior_p3)
       )
     )
-    gamma_factors_above <- (
-      .symprior_gamma_factor(a0) * .symprior_gamma_factor(b0)
-      * .symprior_gamma_factor(null_posterior_total) * .symprior_gamma_factor(full_posterior_p1)
+    null_surplus <- 3.0 * null_scale
+    prior_above <- (
+      .symprior_gamma_factor(full_prior_total) * .symprior_gamma_factor(a0)
+      * .symprior_gamma_factor(b0)
     )
-    gamma_factors_below <- (
+    prior_below <- (
+      .symprior_gamma_factor(null_prior_total) * .symprior_gamma_factor(m1)
+      * .symprior_gamma_factor(m2) * .symprior_gamma_factor(m3)
+    )
+    posterior_above <- (
+      .symprior_gamma_factor(full_posterior_p1) * .symprior_gamma_factor(full_posterior_p2)
+      * .symprior_gamma_factor(full_posterior_p3) * .symprior_gamma_factor(null_posterior_total)
+    )
+    posterior_below <- (
       .symprior_gamma_factor(null_posterior_p) * .symprior_gamma_factor(null_posterior_s)
-      * .symprior_gamma_factor(null_prior_total) * .symprior_gamma_factor(m1)
-    )
-    gamma_factors_above_2 <- (
-      .symprior_gamma_factor(full_posterior_p2) * .symprior_gamma_factor(full_posterior_p3)
-      * .symprior_gamma_factor(full_prior_total)
-    )
-    gamma_factors_below_2 <- (
-      .symprior_gamma_factor(m2) * .symprior_gamma_factor(m3)
       * .symprior_gamma_factor(full_posterior_total)
     )
-    sizes_above <- null_prior_sum * full_posterior_sum * full_posterior_sum
-    sizes_below <- null_posterior_sum * full_prior_sum * full_prior_sum
+    sizes_above <- full_centre * full_centre * null_prior_centre
+    sizes_below <- null_centre * full_prior_centre * full_prior_centre
     log_bayes_factor <- (
-      log_likelihood_ratio
-      + null_occam
-      - full_occam
-      + (
-        log(gamma_factors_above / gamma_factors_below)
-        + log(gamma_factors_above_2 / gamma_factors_below_2)
-      )
+      log_likelihood_ratio + null_occam - full_occam + full_size * null_surplus * null_surplus
+      + log(prior_above / prior_below) + log(posterior_above / posterior_below)
       + 0.5 * log(sizes_above / sizes_below)
     )
     value <- .symprior_where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -533,20 +485,20 @@ log_bf01_given <- function(x1, x2, x3, m1, m2, m3, a, b) {
     full_posterior_p1 <- m1 + x1
     full_prior_total <- m1 + m2 + m3
     full_posterior_total <- full_prior_total + full_size
-    full_posterior_sum <- full_posterior_total + 9.0
-    full_scale <- 1.0 / full_posterior_sum
+    full_centre <- full_posterior_total + 3.0
+    full_scale <- 1.0 / full_centre
     full_p1 <- (full_posterior_p1 + 3.0) * full_scale
     null_count_p <- 2.0 * x1 + x2
     null_posterior_p <- a + null_count_p
     null_prior_total <- a + b
-    null_count_s <- x2 + 2.0 * x3
-    null_size <- null_count_p + null_count_s
+    null_size <- 2.0 * x1 + 2.0 * x2 + 2.0 * x3
     null_posterior_total <- null_prior_total + null_size
-    null_posterior_sum <- null_posterior_total + 6.0
-    null_scale <- 1.0 / null_posterior_sum
+    null_centre <- null_posterior_total + 3.0
+    null_scale <- 1.0 / null_centre
     null_p <- (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 <- m2 + x2
     full_p2 <- (full_posterior_p2 + 3.0) * full_scale
+    null_count_s <- x2 + 2.0 * x3
     null_posterior_s <- b + null_count_s
     null_s <- (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 <- m3 + x3
@@ -557,65 +509,49 @@ log_bf01_given <- function(x1, x2, x3, m1, m2, m3, a, b) {
       + .symprior_log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     )
     null_prior_p <- a + 3.0
-    null_prior_sum <- null_prior_total + 6.0
-    null_prior_s <- b + 3.0
-    null_posterior_centre <- null_posterior_total + 3.0
     null_prior_centre <- null_prior_total + 3.0
+    null_prior_s <- b + 3.0
     null_occam <- (
-      .symprior_log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-      + .symprior_log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-      + .symprior_log_ratio(
-        null_posterior_total - 0.5, null_posterior_centre,
-        null_posterior_sum / null_posterior_centre
-      )
-      - .symprior_log_ratio(
-        null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-      )
+      .symprior_log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
+      + .symprior_log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p1 <- m1 + 3.0
-    full_prior_sum <- full_prior_total + 9.0
+    full_prior_centre <- full_prior_total + 3.0
     full_prior_p2 <- m2 + 3.0
     full_prior_p3 <- m3 + 3.0
-    full_posterior_centre <- full_posterior_total + 3.0
-    full_prior_centre <- full_prior_total + 3.0
     full_occam <- (
-      .symprior_log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-      + .symprior_log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
-      + .symprior_log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
+      .symprior_log_ratio(
+        m1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1)
+      )
       + .symprior_log_ratio(
-        full_posterior_total - 0.5, full_posterior_centre,
-        full_posterior_sum / full_posterior_centre
+        m2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre / full_prior_p2)
       )
-      - .symprior_log_ratio(
-        full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
+      + .symprior_log_ratio(
+        m3 - 0.5, full_prior_p3, full_p3 * (full_prior_centre / full_prior_p3)
       )
     )
-    gamma_factors_above <- (
-      .symprior_gamma_factor(a) * .symprior_gamma_factor(b)
-      * .symprior_gamma_factor(null_posterior_total) * .symprior_gamma_factor(full_posterior_p1)
+    null_surplus <- 3.0 * null_scale
+    prior_above <- (
+      .symprior_gamma_factor(full_prior_total) * .symprior_gamma_factor(a)
+      * .symprior_gamma_factor(b)
     )
-    gamma_factors_below <- (
+    prior_below <- (
+      .symprior_gamma_factor(null_prior_total) * .symprior_gamma_factor(m1)
+      * .symprior_gamma_factor(m2) * .symprior_gamma_factor(m3)
+    )
+    posterior_above <- (
+      .symprior_gamma_factor(full_posterior_p1) * .symprior_gamma_factor(full_posterior_p2)
+      * .symprior_gamma_factor(full_posterior_p3) * .symprior_gamma_factor(null_posterior_total)
+    )
+    posterior_below <- (
       .symprior_gamma_factor(null_posterior_p) * .symprior_gamma_factor(null_posterior_s)
-      * .symprior_gamma_factor(null_prior_total) * .symprior_gamma_factor(m1)
-    )
-    gamma_factors_above_2 <- (
-      .symprior_gamma_factor(full_posterior_p2) * .symprior_gamma_factor(full_posterior_p3)
-      * .symprior_gamma_factor(full_prior_total)
-    )
-    gamma_factors_below_2 <- (
-      .symprior_gamma_factor(m2) * .symprior_gamma_factor(m3)
       * .symprior_gamma_factor(full_posterior_total)
     )
-    sizes_above <- null_prior_sum * full_posterior_sum * full_posterior_sum
-    sizes_below <- null_posterior_sum * full_prior_sum * full_prior_sum
+    sizes_above <- full_centre * full_centre * null_prior_centre
+    sizes_below <- null_centre * full_prior_centre * full_prior_centre
     log_bayes_factor <- (
-      log_likelihood_ratio
-      + null_occam
-      - full_occam
-      + (
-        log(gamma_factors_above / gamma_factors_below)
-        + log(gamma_factors_above_2 / gamma_factors_below_2)
-      )
+      log_likelihood_ratio + null_occam - full_occam + full_size * null_surplus * null_surplus
+      + log(prior_above / prior_below) + log(posterior_above / posterior_below)
       + 0.5 * log(sizes_above / sizes_below)
     )
     value <- .symprior_where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -699,16 +635,14 @@ fisher_information <- function(p1, p2, p3, x1, x2, x3) {
 .symprior_gamma_factor <- function(z) {
   w <- 1.0 / (z + 3.0)
   square <- w * w
-  odd <- 0.003350971761479519 * square - 0.0009093765147004865
-  odd <- odd * square + 0.005271720193375454
-  odd <- odd * square - 0.1744019936672091
-  odd <- odd * square - 3.0833333333312125
-  even <- -0.0012660381347789557 * square - 0.0028105184966017707
-  even <- even * square + 0.0019184925824620766
-  even <- even * square - 0.0013293235527110359
-  even <- even * square + 2.253472221963272
-  even <- even * square + 0.9999999999999971
-  z * w * (odd * w + even)
+  series <- (
+    -0.0012660381347789557 * square + (0.003350971761479519 * w - 0.0028105184966017707)
+  )
+  series <- series * square + (-0.0009093765147004865 * w + 0.0019184925824620766)
+  series <- series * square + (0.005271720193375454 * w - 0.0013293235527110359)
+  series <- series * square + (-0.1744019936672091 * w + 2.253472221963272)
+  series <- series * square + (-3.0833333333312125 * w + 0.9999999999999971)
+  z * w * series
 }
 
 # x times a logarithm, with 0 log 0 = 0.

@@ -54,26 +54,24 @@ def _fitted(function: Callable[[Any, Any], Any], end: float, terms: int, x: Node
     """The Chebyshev fit to `function` on (0, end), evaluated at `x`."""
     context = mpmath.MPContext()
     context.dps = 30
-    rising = context.chebyfit(lambda t: function(context, t), [0, end], terms)[::-1]
-    # Two short chains of Horner's rule keep a processor busier than one long one.
-    square, halves = named("square", x * x), []
-    for label, coefficients in (("even", rising[::2]), ("odd", rising[1::2])):
-        value = number(coefficients[-1])
-        for coefficient in reversed(coefficients[:-1]):
-            value = named(label, value * square + float(coefficient))
-        halves.append(value)
-    return halves[1] * x + halves[0]
+    fit = context.chebyfit(lambda t: function(context, t), [0, end], terms)
+    value, *others = map(number, fit)
+    # Horner's rule on pairs of an odd number of terms is half as long a chain to wait for.
+    square = named("square", x * x)
+    for high, low in zip(others[::2], others[1::2], strict=True):
+        value = named("series", value * square + (high * x + low))
+    return value
 
 
 @_recipe
 def fast_log(x: Node) -> Node:
     """log(x) for a positive normal double, without a call or a branch, so that loops vectorise."""
-    f = named("f", apply("mantissa", x) - 1)
-    s = named("s", f / (2 + f))
+    m = named("m", apply("mantissa", x))
+    s = named("s", (m - 1) / (m + 1))
     t = named("t", s * s)
-    # log(1 + f) = 2 atanh(s) = 2 s + s^3 series(s^2), and 2 s = f - s f.
+    # log(m) = 2 atanh(s) = 2 s + s^3 series(s^2).
     series = _fitted(lambda mp, t: 2 * (mp.atanh(mp.sqrt(t)) / mp.sqrt(t) - 1) / t, 0.0295, 7, t)
-    return math.log(2) * apply("exponent", x) + (f - s * (f - t * series))
+    return math.log(2) * apply("exponent", x) + s * (series * t + 2)
 
 
 @_recipe

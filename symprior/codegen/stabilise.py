@@ -13,6 +13,7 @@ to zero over a simplex, and it cancels both the term's bulk and the rounding of 
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import TypeAlias
 
 import sympy as sp
@@ -35,7 +36,7 @@ from symprior.derive.closed_form import ClosedForm, Update
 SMALLEST, LARGEST, _GROUP = 1e-70, 1e70, 4
 
 _Name: TypeAlias = Callable[[str, Node], Node]
-_Quotient: TypeAlias = tuple[Node, Node]
+_Quotient: TypeAlias = tuple[Sequence[Node], Sequence[Node]]  # factors above and below
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,14 @@ class _Cell:
 
 @dataclass(frozen=True)
 class _Fit:
-    """One update's log Occam factor is `occam` plus the log of `factors` and of sqrt(`roots`)."""
+    """One update's log Occam factor is occam + log(prior * posterior * sqrt(roots))."""
 
     cells: tuple[_Cell, ...]
     occam: Node
-    factors: tuple[_Quotient, ...]
-    roots: tuple[_Quotient, ...]
+    prior: _Quotient
+    posterior: _Quotient
+    roots: _Quotient
+    surplus: Node = ir.ZERO  # of the sum of a simplex's means over one
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,9 @@ class _Pool:
 def log_bayes_factor(form: ClosedForm, lower: Lowering) -> Node:
     pools = [pool for update in form.null if (pool := _pool(update, form, lower))]
     pooled = {coordinate: pool.applies for pool in pools for coordinate in pool.coordinates}
-    null = [_fit(update, lower, "null", pooled) for update in form.null]
-    full = [_fit(update, lower, "full", pooled) for update in form.full]
+    sources = [_sources(update, form) for update in form.full]
+    null = [_fit(update, lower, "null", pooled, None in sources) for update in form.null]
+    full = [_fit(update, lower, "full", pooled, False) for update in form.full]
     means = {cell.coordinate: cell.mean for fit in null for cell in fit.cells}
     embedding = dict(form.embedding)
     likelihood = ir.total(
@@ -89,12 +93,18 @@ def log_bayes_factor(form: ClosedForm, lower: Lowering) -> Node:
             named("log_likelihood_ratio", likelihood),
             *(fit.occam for fit in null),
             *(-fit.occam for fit in full),
-            _log_quotient("gamma_factors", [f.factors for f in null], [f.factors for f in full]),
+            *(
+                _size(update, lower) * null[pair[0]].surplus * null[pair[1]].surplus
+                for update, pair in zip(form.full, sources, strict=True)
+                if pair and len(pair) == 2
+            ),
+            _log_quotient("prior", [f.prior for f in null], [f.prior for f in full]),
+            _log_quotient("posterior", [f.posterior for f in null], [f.posterior for f in full]),
             0.5 * _log_quotient("sizes", [f.roots for f in null], [f.roots for f in full]),
             *(ir.where(p.applies, means[p.coordinates[0]] * p.excess, 0) for p in pools),
         )
     )
-    data = ir.total(lower(count) for update in form.full for count in update.counts)
+    data = ir.total(_size(update, lower) for update in form.full)
     if data.operation != "number":
         # With no data the terms cancel only to within rounding.
         value = ir.where(apply("==", data, 0), 0, named("log_bayes_factor", value))
@@ -128,51 +138,79 @@ def _pool(null: Update, form: ClosedForm, lower: Lowering) -> _Pool | None:
     return _Pool(coordinates, named("pooled", apply("&", equal, light)), without_value(excess))
 
 
-def _fit(update: Update, lower: Lowering, side: str, pooled: dict[sp.Symbol, Node]) -> _Fit:
+def _sources(full: Update, form: ClosedForm) -> tuple[int, ...] | None:
+    """The submodel's simplices, two at most, from which every cell of `full` takes one factor.
+
+    If all have such, the submodel's means need no normalising either: their surplus leaves only
+    a product of two. Otherwise this is None.
+    """
+    embedding, found = dict(form.embedding), set()
+    simplex = {q: k for k, u in enumerate(form.null) if u.shape == "simplex" for q in u.coordinates}
+    for p in full.coordinates:
+        powers = [(simplex[q], e) for q, e in embedding[p].as_powers_dict().items() if q in simplex]
+        if any(exponent not in (1, 2) for _, exponent in powers):
+            return None
+        found.add(tuple(sorted(k for k, exponent in powers for _ in range(exponent))))
+    first, *others = found
+    return None if others or len(first) > (2 if full.shape == "simplex" else 0) else first
+
+
+def _fit(
+    update: Update, lower: Lowering, side: str, pooled: dict[sp.Symbol, Node], normalised: bool
+) -> _Fit:
     def name(role: str, node: Node) -> Node:
         return named(f"{side}_{role}", node)
 
-    weights, counts = list(map(lower, update.hyperparameters)), list(map(lower, update.counts))
     if update.shape == "simplex":
-        return _fit_simplex(update.coordinates, weights, counts, name)
+        return _fit_simplex(update, lower, name, normalised)
+    weights, counts = list(map(lower, update.hyperparameters)), list(map(lower, update.counts))
     (coordinate,) = update.coordinates
     return _fit_rate(coordinate, weights, counts, name, pooled.get(coordinate))
 
 
-def _fit_simplex(
-    coordinates: tuple[sp.Symbol, ...], weights: list[Node], counts: list[Node], name: _Name
-) -> _Fit:
-    counts = [name(f"count_{p.name}", x) for p, x in zip(coordinates, counts, strict=True)]
-    size = name("size", ir.total(counts))
+def _fit_simplex(update: Update, lower: Lowering, name: _Name, normalised: bool) -> _Fit:
+    """Each cell has a shift and their total only one, so the means add up to a little over one.
+
+    The excess cancels between likelihood and Occam factor. Means that are `normalised` instead
+    cost one more logarithm.
+    """
+    weights = list(map(lower, update.hyperparameters))
+    size = name("size", _size(update, lower))
     prior_total = name("prior_total", ir.total(weights))
     posterior_total = name("posterior_total", prior_total + size)
-    prior_sum = name("prior_sum", prior_total + SHIFT * len(weights))
-    posterior_sum = name("posterior_sum", posterior_total + SHIFT * len(weights))
-    scale = name("scale", 1 / posterior_sum)
-    cells, terms, factors = [], [], []
-    for coordinate, weight, count in zip(coordinates, weights, counts, strict=True):
+    prior_centre = name("prior_centre", prior_total + SHIFT)
+    centre = divisor = name("centre", posterior_total + SHIFT)
+    cells, terms, posteriors = [], [], []
+    if normalised:
+        divisor = name("posterior_sum", posterior_total + SHIFT * len(weights))
+        terms.append(log_ratio(posterior_total - len(weights) / 2, centre, divisor / centre))
+    scale = name("scale", 1 / divisor)
+    for coordinate, weight, value in zip(update.coordinates, weights, update.counts, strict=True):
+        count = name(f"count_{coordinate.name}", lower(value))
         posterior = name(f"posterior_{coordinate.name}", weight + count)
         mean = name(coordinate.name, (posterior + SHIFT) * scale)
         cells.append(_Cell(coordinate, mean, count, size * mean))
         shifted = name(f"prior_{coordinate.name}", weight + SHIFT)
         # The second factor is the same in every row that shares a prior.
-        terms.append(log_ratio(weight - 0.5, shifted, mean * (prior_sum / shifted)))
-        factors.append((gamma_factor(weight), gamma_factor(posterior)))
+        terms.append(log_ratio(weight - 0.5, shifted, mean * (prior_centre / shifted)))
+        posteriors.append(posterior)
+    dimension = roots = len(weights) - 1
+    if roots >= _GROUP:
+        terms.append(roots / 2 * fast_log(prior_centre / centre))
+        roots = 0
+    return _Fit(
+        tuple(cells),
+        name("occam", ir.total(terms)),
+        prior=(list(map(gamma_factor, weights)), [gamma_factor(prior_total)]),
+        posterior=([gamma_factor(posterior_total)], list(map(gamma_factor, posteriors))),
+        roots=([prior_centre] * roots, [centre] * roots),
+        surplus=ir.ZERO if normalised else name("surplus", SHIFT * dimension * scale),
+    )
 
-    # A total is expanded about itself plus one shift, but its cells add up to one shift each.
-    for role, total, cell_sum in (
-        ("posterior", posterior_total, posterior_sum),
-        ("prior", prior_total, prior_sum),
-    ):
-        shifted = name(f"{role}_centre", total + SHIFT)
-        term = log_ratio(total - 0.5, shifted, cell_sum / shifted)
-        terms.append(term if role == "posterior" else -term)
-    factors.append((gamma_factor(posterior_total), gamma_factor(prior_total)))
-    roots = [(prior_sum, posterior_sum)] * (len(weights) - 1)
-    if len(roots) >= _GROUP:
-        terms.append(len(roots) / 2 * fast_log(prior_sum * scale))
-        roots = []
-    return _Fit(tuple(cells), name("occam", ir.total(terms)), tuple(factors), tuple(roots))
+
+def _size(update: Update, lower: Lowering) -> Node:
+    """The total count, added up symbolically: in x + (n - x), only n matters."""
+    return lower(sp.Add(*update.counts))
 
 
 def _fit_rate(
@@ -192,8 +230,9 @@ def _fit_rate(
     return _Fit(
         (_Cell(coordinate, mean, events, expected),),
         name("occam", log_ratio(shape, kept, mean * (rate / shifted)) + dropped),
-        ((gamma_factor(shape), gamma_factor(posterior)),),
-        ((shifted, centre),),
+        prior=([gamma_factor(shape)], []),
+        posterior=([], [gamma_factor(posterior)]),
+        roots=([shifted], [centre]),
     )
 
 
@@ -218,13 +257,15 @@ def _likelihood_ratio(
     return times_log(cell.count, log(ratio)) - (ratio - 1) * cell.expected
 
 
-def _log_quotient(
-    label: str, null: list[Sequence[_Quotient]], full: list[Sequence[_Quotient]]
-) -> Node:
-    """The log of the null's quotients over the full model's, with one logarithm for several."""
-    quotients = [*(q for own in null for q in own), *(q[::-1] for own in full for q in own)]
+def _log_quotient(label: str, null: list[_Quotient], full: list[_Quotient]) -> Node:
+    """The log of the null's quotients over the full model's, with one logarithm for several.
+
+    The null's totals come last, so that a logarithm of fixed sample sizes can leave a loop.
+    """
+    above = list(chain(*(q[1] for q in full), *(q[0] for q in null)))
+    below = list(chain(*(q[1] for q in null), *(q[0] for q in full)))
     terms = []
-    for start in range(0, len(quotients), _GROUP):
-        above, below = map(ir.product, zip(*quotients[start : start + _GROUP], strict=True))
-        terms.append(fast_log(named(f"{label}_above", above) / named(f"{label}_below", below)))
+    for start in range(0, max(len(above), len(below)), _GROUP):
+        top, bottom = (ir.product(side[start : start + _GROUP]) for side in (above, below))
+        terms.append(fast_log(named(f"{label}_above", top) / named(f"{label}_below", bottom)))
     return ir.total(terms)

@@ -258,24 +258,23 @@ def _log_bf01_uc(
         log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
         + full_dropped_r2
     )
-    gamma_factors_above = (
-        gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
-    )
-    gamma_factors_below = (
-        gamma_factor(null_posterior_rate) * gamma_factor(a1) * gamma_factor(a2)
-    )
-    sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
+    prior_above = gamma_factor(shape)
+    prior_below = gamma_factor(a1) * gamma_factor(a2)
+    posterior_above = gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
+    posterior_below = gamma_factor(null_posterior_rate)
+    sizes_above = full_centre_r1 * full_centre_r2 * null_prior_rate
     sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
         - full_occam_2
-        + fast_log(gamma_factors_above / gamma_factors_below)
+        + fast_log(prior_above / prior_below)
+        + fast_log(posterior_above / posterior_below)
         + 0.5 * fast_log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
     )
-    value = where(n1 + y1 + n2 + y2 == 0.0, 0.0, log_bayes_factor)
+    value = where(n1 + y1 + (n2 + y2) == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
@@ -407,24 +406,23 @@ def _log_bf01_jc(
         log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
         + full_dropped_r2
     )
-    gamma_factors_above = (
-        gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
-    )
-    gamma_factors_below = (
-        gamma_factor(null_posterior_rate) * gamma_factor(a1) * gamma_factor(a2)
-    )
-    sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
+    prior_above = gamma_factor(shape)
+    prior_below = gamma_factor(a1) * gamma_factor(a2)
+    posterior_above = gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
+    posterior_below = gamma_factor(null_posterior_rate)
+    sizes_above = full_centre_r1 * full_centre_r2 * null_prior_rate
     sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
         - full_occam_2
-        + fast_log(gamma_factors_above / gamma_factors_below)
+        + fast_log(prior_above / prior_below)
+        + fast_log(posterior_above / posterior_below)
         + 0.5 * fast_log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
     )
-    value = where(n1 + y1 + n2 + y2 == 0.0, 0.0, log_bayes_factor)
+    value = where(n1 + y1 + (n2 + y2) == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
@@ -571,24 +569,23 @@ def _log_bf01_klca(
         log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
         + full_dropped_r2
     )
-    gamma_factors_above = (
-        gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
-    )
-    gamma_factors_below = (
-        gamma_factor(null_posterior_rate) * gamma_factor(a1) * gamma_factor(a2)
-    )
-    sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
+    prior_above = gamma_factor(shape)
+    prior_below = gamma_factor(a1) * gamma_factor(a2)
+    posterior_above = gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
+    posterior_below = gamma_factor(null_posterior_rate)
+    sizes_above = full_centre_r1 * full_centre_r2 * null_prior_rate
     sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
         - full_occam_2
-        + fast_log(gamma_factors_above / gamma_factors_below)
+        + fast_log(prior_above / prior_below)
+        + fast_log(posterior_above / posterior_below)
         + 0.5 * fast_log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
     )
-    value = where(n1 + y1 + n2 + y2 == 0.0, 0.0, log_bayes_factor)
+    value = where(n1 + y1 + (n2 + y2) == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 

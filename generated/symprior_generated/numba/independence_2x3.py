@@ -352,38 +352,36 @@ def _log_bf01_uc(
     full_posterior_p11 = m11 + x11
     full_prior_total = m11 + m12 + m13 + m21 + m22 + m23
     full_posterior_total = full_prior_total + full_size
-    full_posterior_sum = full_posterior_total + 18.0
-    full_scale = 1.0 / full_posterior_sum
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p11 = (full_posterior_p11 + 3.0) * full_scale
     null_count_c1 = x11 + x21
     null_posterior_c1 = a1 + null_count_c1
     null_prior_total = a1 + a2 + a3
-    null_count_c2 = x12 + x22
-    null_count_s = x13 + x23
-    null_size = null_count_c1 + null_count_c2 + null_count_s
-    null_posterior_total = null_prior_total + null_size
-    null_posterior_sum = null_posterior_total + 9.0
-    null_scale = 1.0 / null_posterior_sum
+    null_posterior_total = null_prior_total + full_size
+    null_centre = null_posterior_total + 3.0
+    null_scale = 1.0 / null_centre
     null_c1 = (null_posterior_c1 + 3.0) * null_scale
     null_count_r = x11 + x12 + x13
     null_posterior_r = a + null_count_r
     null_prior_total_2 = a + b
-    null_count_s_2 = x21 + x22 + x23
-    null_size_2 = null_count_r + null_count_s_2
-    null_posterior_total_2 = null_prior_total_2 + null_size_2
-    null_posterior_sum_2 = null_posterior_total_2 + 6.0
-    null_scale_2 = 1.0 / null_posterior_sum_2
+    null_posterior_total_2 = null_prior_total_2 + full_size
+    null_centre_2 = null_posterior_total_2 + 3.0
+    null_scale_2 = 1.0 / null_centre_2
     null_r = (null_posterior_r + 3.0) * null_scale_2
     full_posterior_p12 = m12 + x12
     full_p12 = (full_posterior_p12 + 3.0) * full_scale
+    null_count_c2 = x12 + x22
     null_posterior_c2 = a2 + null_count_c2
     null_c2 = (null_posterior_c2 + 3.0) * null_scale
     full_posterior_p13 = m13 + x13
     full_p13 = (full_posterior_p13 + 3.0) * full_scale
+    null_count_s = x13 + x23
     null_posterior_s = a3 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p21 = m21 + x21
     full_p21 = (full_posterior_p21 + 3.0) * full_scale
+    null_count_s_2 = x21 + x22 + x23
     null_posterior_s_2 = b + null_count_s_2
     null_s_2 = (null_posterior_s_2 + 3.0) * null_scale_2
     full_posterior_p22 = m22 + x22
@@ -399,101 +397,75 @@ def _log_bf01_uc(
         + log_ratio(x23, full_size * full_p23, null_s_2 * null_s / full_p23)
     )
     null_prior_r = a + 3.0
-    null_prior_sum = null_prior_total_2 + 6.0
-    null_prior_s = b + 3.0
-    null_posterior_centre = null_posterior_total_2 + 3.0
     null_prior_centre = null_prior_total_2 + 3.0
+    null_prior_s = b + 3.0
     null_occam = (
-        log_ratio(a - 0.5, null_prior_r, null_r * (null_prior_sum / null_prior_r))
-        + log_ratio(b - 0.5, null_prior_s, null_s_2 * (null_prior_sum / null_prior_s))
-        + log_ratio(
-            null_posterior_total_2 - 0.5, null_posterior_centre,
-            null_posterior_sum_2 / null_posterior_centre
-        )
-        - log_ratio(
-            null_prior_total_2 - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        log_ratio(a - 0.5, null_prior_r, null_r * (null_prior_centre / null_prior_r))
+        + log_ratio(b - 0.5, null_prior_s, null_s_2 * (null_prior_centre / null_prior_s))
     )
     null_prior_c1 = a1 + 3.0
-    null_prior_sum_2 = null_prior_total + 9.0
+    null_prior_centre_2 = null_prior_total + 3.0
     null_prior_c2 = a2 + 3.0
     null_prior_s_2 = a3 + 3.0
-    null_posterior_centre_2 = null_posterior_total + 3.0
-    null_prior_centre_2 = null_prior_total + 3.0
     null_occam_2 = (
-        log_ratio(a1 - 0.5, null_prior_c1, null_c1 * (null_prior_sum_2 / null_prior_c1))
-        + log_ratio(a2 - 0.5, null_prior_c2, null_c2 * (null_prior_sum_2 / null_prior_c2))
-        + log_ratio(a3 - 0.5, null_prior_s_2, null_s * (null_prior_sum_2 / null_prior_s_2))
-        + log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre_2,
-            null_posterior_sum / null_posterior_centre_2
-        )
-        - log_ratio(
-            null_prior_total - 0.5, null_prior_centre_2, null_prior_sum_2 / null_prior_centre_2
-        )
+        log_ratio(a1 - 0.5, null_prior_c1, null_c1 * (null_prior_centre_2 / null_prior_c1))
+        + log_ratio(a2 - 0.5, null_prior_c2, null_c2 * (null_prior_centre_2 / null_prior_c2))
+        + log_ratio(a3 - 0.5, null_prior_s_2, null_s * (null_prior_centre_2 / null_prior_s_2))
     )
     full_prior_p11 = m11 + 3.0
-    full_prior_sum = full_prior_total + 18.0
+    full_prior_centre = full_prior_total + 3.0
     full_prior_p12 = m12 + 3.0
     full_prior_p13 = m13 + 3.0
     full_prior_p21 = m21 + 3.0
     full_prior_p22 = m22 + 3.0
     full_prior_p23 = m23 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
-    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m11 - 0.5, full_prior_p11, full_p11 * (full_prior_sum / full_prior_p11))
-        + log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_sum / full_prior_p12))
-        + log_ratio(m13 - 0.5, full_prior_p13, full_p13 * (full_prior_sum / full_prior_p13))
-        + log_ratio(m21 - 0.5, full_prior_p21, full_p21 * (full_prior_sum / full_prior_p21))
-        + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_sum / full_prior_p22))
-        + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_sum / full_prior_p23))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
-        )
-        + 2.5 * fast_log(full_prior_sum * full_scale)
+        log_ratio(m11 - 0.5, full_prior_p11, full_p11 * (full_prior_centre / full_prior_p11))
+        + log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_centre / full_prior_p12))
+        + log_ratio(m13 - 0.5, full_prior_p13, full_p13 * (full_prior_centre / full_prior_p13))
+        + log_ratio(m21 - 0.5, full_prior_p21, full_p21 * (full_prior_centre / full_prior_p21))
+        + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_centre / full_prior_p22))
+        + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_centre / full_prior_p23))
+        + 2.5 * fast_log(full_prior_centre / full_centre)
     )
-    gamma_factors_above = (
-        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total_2)
-        * gamma_factor(a1)
+    null_surplus = 3.0 * null_scale_2
+    null_surplus_2 = 6.0 * null_scale
+    prior_above = (
+        gamma_factor(full_prior_total) * gamma_factor(a) * gamma_factor(b) * gamma_factor(a1)
     )
-    gamma_factors_below = (
+    prior_below = (
+        gamma_factor(null_prior_total_2) * gamma_factor(null_prior_total) * gamma_factor(m11)
+        * gamma_factor(m12)
+    )
+    prior_above_2 = gamma_factor(a2) * gamma_factor(a3)
+    prior_below_2 = (
+        gamma_factor(m13) * gamma_factor(m21) * gamma_factor(m22) * gamma_factor(m23)
+    )
+    posterior_above = (
+        gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12)
+        * gamma_factor(full_posterior_p13) * gamma_factor(full_posterior_p21)
+    )
+    posterior_below = (
         gamma_factor(null_posterior_r) * gamma_factor(null_posterior_s_2)
-        * gamma_factor(null_prior_total_2) * gamma_factor(null_posterior_c1)
+        * gamma_factor(null_posterior_c1) * gamma_factor(null_posterior_c2)
     )
-    gamma_factors_above_2 = (
-        gamma_factor(a2) * gamma_factor(a3) * gamma_factor(null_posterior_total)
-        * gamma_factor(full_posterior_p11)
+    posterior_above_2 = (
+        gamma_factor(full_posterior_p22) * gamma_factor(full_posterior_p23)
+        * gamma_factor(null_posterior_total_2) * gamma_factor(null_posterior_total)
     )
-    gamma_factors_below_2 = (
-        gamma_factor(null_posterior_c2) * gamma_factor(null_posterior_s)
-        * gamma_factor(null_prior_total) * gamma_factor(m11)
-    )
-    gamma_factors_above_3 = (
-        gamma_factor(full_posterior_p12) * gamma_factor(full_posterior_p13)
-        * gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p22)
-    )
-    gamma_factors_below_3 = (
-        gamma_factor(m12) * gamma_factor(m13) * gamma_factor(m21) * gamma_factor(m22)
-    )
-    gamma_factors_above_4 = gamma_factor(full_posterior_p23) * gamma_factor(full_prior_total)
-    gamma_factors_below_4 = gamma_factor(m23) * gamma_factor(full_posterior_total)
-    sizes_above = null_prior_sum * null_prior_sum_2 * null_prior_sum_2
-    sizes_below = null_posterior_sum_2 * null_posterior_sum * null_posterior_sum
+    posterior_below_2 = gamma_factor(null_posterior_s) * gamma_factor(full_posterior_total)
+    sizes_above = null_prior_centre * null_prior_centre_2 * null_prior_centre_2
+    sizes_below = null_centre_2 * null_centre * null_centre
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         + null_occam_2
         - full_occam
+        + full_size * null_surplus * null_surplus_2
+        + (fast_log(prior_above / prior_below) + fast_log(prior_above_2 / prior_below_2))
         + (
-            fast_log(gamma_factors_above / gamma_factors_below)
-            + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
-            + fast_log(gamma_factors_above_3 / gamma_factors_below_3)
-            + fast_log(gamma_factors_above_4 / gamma_factors_below_4)
+            fast_log(posterior_above / posterior_below)
+            + fast_log(posterior_above_2 / posterior_below_2)
         )
         + 0.5 * fast_log(sizes_above / sizes_below)
     )
@@ -739,38 +711,36 @@ def _log_bf01_jc(
     full_posterior_p11 = m11 + x11
     full_prior_total = m11 + m12 + m13 + m21 + m22 + m23
     full_posterior_total = full_prior_total + full_size
-    full_posterior_sum = full_posterior_total + 18.0
-    full_scale = 1.0 / full_posterior_sum
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p11 = (full_posterior_p11 + 3.0) * full_scale
     null_count_c1 = x11 + x21
     null_posterior_c1 = a1 + null_count_c1
     null_prior_total = a1 + a2 + a3
-    null_count_c2 = x12 + x22
-    null_count_s = x13 + x23
-    null_size = null_count_c1 + null_count_c2 + null_count_s
-    null_posterior_total = null_prior_total + null_size
-    null_posterior_sum = null_posterior_total + 9.0
-    null_scale = 1.0 / null_posterior_sum
+    null_posterior_total = null_prior_total + full_size
+    null_centre = null_posterior_total + 3.0
+    null_scale = 1.0 / null_centre
     null_c1 = (null_posterior_c1 + 3.0) * null_scale
     null_count_r = x11 + x12 + x13
     null_posterior_r = a + null_count_r
     null_prior_total_2 = a + b
-    null_count_s_2 = x21 + x22 + x23
-    null_size_2 = null_count_r + null_count_s_2
-    null_posterior_total_2 = null_prior_total_2 + null_size_2
-    null_posterior_sum_2 = null_posterior_total_2 + 6.0
-    null_scale_2 = 1.0 / null_posterior_sum_2
+    null_posterior_total_2 = null_prior_total_2 + full_size
+    null_centre_2 = null_posterior_total_2 + 3.0
+    null_scale_2 = 1.0 / null_centre_2
     null_r = (null_posterior_r + 3.0) * null_scale_2
     full_posterior_p12 = m12 + x12
     full_p12 = (full_posterior_p12 + 3.0) * full_scale
+    null_count_c2 = x12 + x22
     null_posterior_c2 = a2 + null_count_c2
     null_c2 = (null_posterior_c2 + 3.0) * null_scale
     full_posterior_p13 = m13 + x13
     full_p13 = (full_posterior_p13 + 3.0) * full_scale
+    null_count_s = x13 + x23
     null_posterior_s = a3 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p21 = m21 + x21
     full_p21 = (full_posterior_p21 + 3.0) * full_scale
+    null_count_s_2 = x21 + x22 + x23
     null_posterior_s_2 = b + null_count_s_2
     null_s_2 = (null_posterior_s_2 + 3.0) * null_scale_2
     full_posterior_p22 = m22 + x22
@@ -786,101 +756,75 @@ def _log_bf01_jc(
         + log_ratio(x23, full_size * full_p23, null_s_2 * null_s / full_p23)
     )
     null_prior_r = a + 3.0
-    null_prior_sum = null_prior_total_2 + 6.0
-    null_prior_s = b + 3.0
-    null_posterior_centre = null_posterior_total_2 + 3.0
     null_prior_centre = null_prior_total_2 + 3.0
+    null_prior_s = b + 3.0
     null_occam = (
-        log_ratio(a - 0.5, null_prior_r, null_r * (null_prior_sum / null_prior_r))
-        + log_ratio(b - 0.5, null_prior_s, null_s_2 * (null_prior_sum / null_prior_s))
-        + log_ratio(
-            null_posterior_total_2 - 0.5, null_posterior_centre,
-            null_posterior_sum_2 / null_posterior_centre
-        )
-        - log_ratio(
-            null_prior_total_2 - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        log_ratio(a - 0.5, null_prior_r, null_r * (null_prior_centre / null_prior_r))
+        + log_ratio(b - 0.5, null_prior_s, null_s_2 * (null_prior_centre / null_prior_s))
     )
     null_prior_c1 = a1 + 3.0
-    null_prior_sum_2 = null_prior_total + 9.0
+    null_prior_centre_2 = null_prior_total + 3.0
     null_prior_c2 = a2 + 3.0
     null_prior_s_2 = a3 + 3.0
-    null_posterior_centre_2 = null_posterior_total + 3.0
-    null_prior_centre_2 = null_prior_total + 3.0
     null_occam_2 = (
-        log_ratio(a1 - 0.5, null_prior_c1, null_c1 * (null_prior_sum_2 / null_prior_c1))
-        + log_ratio(a2 - 0.5, null_prior_c2, null_c2 * (null_prior_sum_2 / null_prior_c2))
-        + log_ratio(a3 - 0.5, null_prior_s_2, null_s * (null_prior_sum_2 / null_prior_s_2))
-        + log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre_2,
-            null_posterior_sum / null_posterior_centre_2
-        )
-        - log_ratio(
-            null_prior_total - 0.5, null_prior_centre_2, null_prior_sum_2 / null_prior_centre_2
-        )
+        log_ratio(a1 - 0.5, null_prior_c1, null_c1 * (null_prior_centre_2 / null_prior_c1))
+        + log_ratio(a2 - 0.5, null_prior_c2, null_c2 * (null_prior_centre_2 / null_prior_c2))
+        + log_ratio(a3 - 0.5, null_prior_s_2, null_s * (null_prior_centre_2 / null_prior_s_2))
     )
     full_prior_p11 = m11 + 3.0
-    full_prior_sum = full_prior_total + 18.0
+    full_prior_centre = full_prior_total + 3.0
     full_prior_p12 = m12 + 3.0
     full_prior_p13 = m13 + 3.0
     full_prior_p21 = m21 + 3.0
     full_prior_p22 = m22 + 3.0
     full_prior_p23 = m23 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
-    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m11 - 0.5, full_prior_p11, full_p11 * (full_prior_sum / full_prior_p11))
-        + log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_sum / full_prior_p12))
-        + log_ratio(m13 - 0.5, full_prior_p13, full_p13 * (full_prior_sum / full_prior_p13))
-        + log_ratio(m21 - 0.5, full_prior_p21, full_p21 * (full_prior_sum / full_prior_p21))
-        + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_sum / full_prior_p22))
-        + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_sum / full_prior_p23))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
-        )
-        + 2.5 * fast_log(full_prior_sum * full_scale)
+        log_ratio(m11 - 0.5, full_prior_p11, full_p11 * (full_prior_centre / full_prior_p11))
+        + log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_centre / full_prior_p12))
+        + log_ratio(m13 - 0.5, full_prior_p13, full_p13 * (full_prior_centre / full_prior_p13))
+        + log_ratio(m21 - 0.5, full_prior_p21, full_p21 * (full_prior_centre / full_prior_p21))
+        + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_centre / full_prior_p22))
+        + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_centre / full_prior_p23))
+        + 2.5 * fast_log(full_prior_centre / full_centre)
     )
-    gamma_factors_above = (
-        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total_2)
-        * gamma_factor(a1)
+    null_surplus = 3.0 * null_scale_2
+    null_surplus_2 = 6.0 * null_scale
+    prior_above = (
+        gamma_factor(full_prior_total) * gamma_factor(a) * gamma_factor(b) * gamma_factor(a1)
     )
-    gamma_factors_below = (
+    prior_below = (
+        gamma_factor(null_prior_total_2) * gamma_factor(null_prior_total) * gamma_factor(m11)
+        * gamma_factor(m12)
+    )
+    prior_above_2 = gamma_factor(a2) * gamma_factor(a3)
+    prior_below_2 = (
+        gamma_factor(m13) * gamma_factor(m21) * gamma_factor(m22) * gamma_factor(m23)
+    )
+    posterior_above = (
+        gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12)
+        * gamma_factor(full_posterior_p13) * gamma_factor(full_posterior_p21)
+    )
+    posterior_below = (
         gamma_factor(null_posterior_r) * gamma_factor(null_posterior_s_2)
-        * gamma_factor(null_prior_total_2) * gamma_factor(null_posterior_c1)
+        * gamma_factor(null_posterior_c1) * gamma_factor(null_posterior_c2)
     )
-    gamma_factors_above_2 = (
-        gamma_factor(a2) * gamma_factor(a3) * gamma_factor(null_posterior_total)
-        * gamma_factor(full_posterior_p11)
+    posterior_above_2 = (
+        gamma_factor(full_posterior_p22) * gamma_factor(full_posterior_p23)
+        * gamma_factor(null_posterior_total_2) * gamma_factor(null_posterior_total)
     )
-    gamma_factors_below_2 = (
-        gamma_factor(null_posterior_c2) * gamma_factor(null_posterior_s)
-        * gamma_factor(null_prior_total) * gamma_factor(m11)
-    )
-    gamma_factors_above_3 = (
-        gamma_factor(full_posterior_p12) * gamma_factor(full_posterior_p13)
-        * gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p22)
-    )
-    gamma_factors_below_3 = (
-        gamma_factor(m12) * gamma_factor(m13) * gamma_factor(m21) * gamma_factor(m22)
-    )
-    gamma_factors_above_4 = gamma_factor(full_posterior_p23) * gamma_factor(full_prior_total)
-    gamma_factors_below_4 = gamma_factor(m23) * gamma_factor(full_posterior_total)
-    sizes_above = null_prior_sum * null_prior_sum_2 * null_prior_sum_2
-    sizes_below = null_posterior_sum_2 * null_posterior_sum * null_posterior_sum
+    posterior_below_2 = gamma_factor(null_posterior_s) * gamma_factor(full_posterior_total)
+    sizes_above = null_prior_centre * null_prior_centre_2 * null_prior_centre_2
+    sizes_below = null_centre_2 * null_centre * null_centre
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         + null_occam_2
         - full_occam
+        + full_size * null_surplus * null_surplus_2
+        + (fast_log(prior_above / prior_below) + fast_log(prior_above_2 / prior_below_2))
         + (
-            fast_log(gamma_factors_above / gamma_factors_below)
-            + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
-            + fast_log(gamma_factors_above_3 / gamma_factors_below_3)
-            + fast_log(gamma_factors_above_4 / gamma_factors_below_4)
+            fast_log(posterior_above / posterior_below)
+            + fast_log(posterior_above_2 / posterior_below_2)
         )
         + 0.5 * fast_log(sizes_above / sizes_below)
     )

@@ -348,8 +348,8 @@ def _log_bf01_uc(
     full_size = x12 + x21
     full_posterior_p12 = m12 + x12
     full_posterior_total = a2 + full_size
-    full_posterior_sum = full_posterior_total + 6.0
-    full_scale = 1.0 / full_posterior_sum
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p12 = (full_posterior_p12 + 3.0) * full_scale
     full_posterior_p21 = m21 + x21
     full_p21 = (full_posterior_p21 + 3.0) * full_scale
@@ -358,30 +358,22 @@ def _log_bf01_uc(
         + log_ratio(x21, full_size * full_p21, 0.5 / full_p21)
     )
     full_prior_p12 = m12 + 3.0
-    full_prior_sum = a2 + 6.0
-    full_prior_p21 = m21 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
     full_prior_centre = a2 + 3.0
+    full_prior_p21 = m21 + 3.0
     full_occam = (
-        log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_sum / full_prior_p12))
-        + log_ratio(m21 - 0.5, full_prior_p21, full_p21 * (full_prior_sum / full_prior_p21))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(a2 - 0.5, full_prior_centre, full_prior_sum / full_prior_centre)
+        log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_centre / full_prior_p12))
+        + log_ratio(m21 - 0.5, full_prior_p21, full_p21 * (full_prior_centre / full_prior_p21))
     )
-    gamma_factors_above = (
-        gamma_factor(full_posterior_p12) * gamma_factor(full_posterior_p21) * gamma_factor(a2)
-    )
-    gamma_factors_below = (
-        gamma_factor(m12) * gamma_factor(m21) * gamma_factor(full_posterior_total)
-    )
+    prior_above = gamma_factor(a2)
+    prior_below = gamma_factor(m12) * gamma_factor(m21)
+    posterior_above = gamma_factor(full_posterior_p12) * gamma_factor(full_posterior_p21)
+    posterior_below = gamma_factor(full_posterior_total)
     log_bayes_factor = (
         log_likelihood_ratio
         - full_occam
-        + fast_log(gamma_factors_above / gamma_factors_below)
-        + 0.5 * fast_log(full_posterior_sum / full_prior_sum)
+        + fast_log(prior_above / prior_below)
+        + fast_log(posterior_above / posterior_below)
+        + 0.5 * fast_log(full_centre / full_prior_centre)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
@@ -536,25 +528,24 @@ def _log_bf01_jc(
         & (x21 < 1e+70)
         & (x22 < 1e+70)
     )
-    full_count_p11 = x11 + x22
-    full_size = x12 + x21 + full_count_p11
+    full_size = x11 + x12 + x21 + x22
     full_posterior_p12 = m12 + x12
     total = m11 + m22
     full_prior_total = m12 + m21 + total
     full_posterior_total = full_prior_total + full_size
-    full_posterior_sum = full_posterior_total + 9.0
-    full_scale = 1.0 / full_posterior_sum
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p12 = (full_posterior_p12 + 3.0) * full_scale
     null_count_q2 = x12 + x21
     null_posterior_q2 = a2 + null_count_q2
     null_prior_total = a2 + total
-    null_size = null_count_q2 + full_count_p11
-    null_posterior_total = null_prior_total + null_size
-    null_posterior_sum = null_posterior_total + 6.0
-    null_scale = 1.0 / null_posterior_sum
+    null_posterior_total = null_prior_total + full_size
+    null_centre = null_posterior_total + 3.0
+    null_scale = 1.0 / null_centre
     null_q2 = (null_posterior_q2 + 3.0) * null_scale
     full_posterior_p21 = m21 + x21
     full_p21 = (full_posterior_p21 + 3.0) * full_scale
+    full_count_p11 = x11 + x22
     full_posterior_p11 = m11 + m22 + full_count_p11
     full_p11 = (full_posterior_p11 + 3.0) * full_scale
     null_posterior_q1 = m11 + m22 + full_count_p11
@@ -565,66 +556,40 @@ def _log_bf01_jc(
         + log_ratio(full_count_p11, full_size * full_p11, null_q1 / full_p11)
     )
     null_prior_q2 = a2 + 3.0
-    null_prior_sum = null_prior_total + 6.0
+    null_prior_centre = null_prior_total + 3.0
     total_2 = m11 + m22 - 0.5
     null_prior_q1 = m11 + m22 + 3.0
-    null_posterior_centre = null_posterior_total + 3.0
-    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(a2 - 0.5, null_prior_q2, null_q2 * (null_prior_sum / null_prior_q2))
-        + log_ratio(total_2, null_prior_q1, null_q1 * (null_prior_sum / null_prior_q1))
-        + log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        log_ratio(a2 - 0.5, null_prior_q2, null_q2 * (null_prior_centre / null_prior_q2))
+        + log_ratio(total_2, null_prior_q1, null_q1 * (null_prior_centre / null_prior_q1))
     )
     full_prior_p12 = m12 + 3.0
-    full_prior_sum = full_prior_total + 9.0
-    full_prior_p21 = m21 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
     full_prior_centre = full_prior_total + 3.0
+    full_prior_p21 = m21 + 3.0
     full_occam = (
-        log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_sum / full_prior_p12))
-        + log_ratio(m21 - 0.5, full_prior_p21, full_p21 * (full_prior_sum / full_prior_p21))
-        + log_ratio(total_2, null_prior_q1, full_p11 * (full_prior_sum / null_prior_q1))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
-        )
+        log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_centre / full_prior_p12))
+        + log_ratio(m21 - 0.5, full_prior_p21, full_p21 * (full_prior_centre / full_prior_p21))
+        + log_ratio(total_2, null_prior_q1, full_p11 * (full_prior_centre / null_prior_q1))
     )
     term = gamma_factor(total)
-    gamma_factors_above = (
-        gamma_factor(a2) * term * gamma_factor(null_posterior_total)
-        * gamma_factor(full_posterior_p12)
+    prior_above = gamma_factor(full_prior_total) * gamma_factor(a2) * term
+    prior_below = gamma_factor(null_prior_total) * gamma_factor(m12) * gamma_factor(m21) * term
+    posterior_above = (
+        gamma_factor(full_posterior_p12) * gamma_factor(full_posterior_p21)
+        * gamma_factor(full_posterior_p11) * gamma_factor(null_posterior_total)
     )
-    gamma_factors_below = (
+    posterior_below = (
         gamma_factor(null_posterior_q2) * gamma_factor(null_posterior_q1)
-        * gamma_factor(null_prior_total) * gamma_factor(m12)
+        * gamma_factor(full_posterior_total)
     )
-    gamma_factors_above_2 = (
-        gamma_factor(full_posterior_p21) * gamma_factor(full_posterior_p11)
-        * gamma_factor(full_prior_total)
-    )
-    gamma_factors_below_2 = gamma_factor(m21) * term * gamma_factor(full_posterior_total)
-    sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
-    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
+    sizes_above = full_centre * full_centre * null_prior_centre
+    sizes_below = null_centre * full_prior_centre * full_prior_centre
     log_bayes_factor = (
-        log_likelihood_ratio
-        + null_occam
-        - full_occam
-        + (
-            fast_log(gamma_factors_above / gamma_factors_below)
-            + fast_log(gamma_factors_above_2 / gamma_factors_below_2)
-        )
+        log_likelihood_ratio + null_occam - full_occam + fast_log(prior_above / prior_below)
+        + fast_log(posterior_above / posterior_below)
         + 0.5 * fast_log(sizes_above / sizes_below)
     )
-    value = where(x12 + x21 + full_count_p11 == 0.0, 0.0, log_bayes_factor)
+    value = where(full_size == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 

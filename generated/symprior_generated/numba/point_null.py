@@ -266,47 +266,37 @@ def _log_bf01_uc(x: Real, n: Real, a: Real, b: Real) -> Real:
         (a < 1e+70) & (b < 1e+70) & (a > 1e-70) & (b > 1e-70) & (x >= 0.0) & (floor(x) == x)
         & (n >= 0.0) & (floor(n) == n) & (full_count_s >= 0.0) & (x < 1e+70) & (n < 1e+70)
     )
-    full_size = x + full_count_s
     full_posterior_p = a + x
     full_prior_total = a + b
-    full_posterior_total = full_prior_total + full_size
-    full_posterior_sum = full_posterior_total + 6.0
-    full_scale = 1.0 / full_posterior_sum
+    full_posterior_total = full_prior_total + n
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p = (full_posterior_p + 3.0) * full_scale
     full_posterior_s = b + full_count_s
     full_s = (full_posterior_s + 3.0) * full_scale
     log_likelihood_ratio = (
-        log_ratio(x, full_size * full_p, 0.5 / full_p)
-        + log_ratio(full_count_s, full_size * full_s, 0.5 / full_s)
+        log_ratio(x, n * full_p, 0.5 / full_p)
+        + log_ratio(full_count_s, n * full_s, 0.5 / full_s)
     )
     full_prior_p = a + 3.0
-    full_prior_sum = full_prior_total + 6.0
-    full_prior_s = b + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
     full_prior_centre = full_prior_total + 3.0
+    full_prior_s = b + 3.0
     full_occam = (
-        log_ratio(a - 0.5, full_prior_p, full_p * (full_prior_sum / full_prior_p))
-        + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_sum / full_prior_s))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
-        )
+        log_ratio(a - 0.5, full_prior_p, full_p * (full_prior_centre / full_prior_p))
+        + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_centre / full_prior_s))
     )
-    gamma_factors_above = (
-        gamma_factor(full_posterior_p) * gamma_factor(full_posterior_s)
-        * gamma_factor(full_prior_total)
-    )
-    gamma_factors_below = gamma_factor(a) * gamma_factor(b) * gamma_factor(full_posterior_total)
+    prior_above = gamma_factor(full_prior_total)
+    prior_below = gamma_factor(a) * gamma_factor(b)
+    posterior_above = gamma_factor(full_posterior_p) * gamma_factor(full_posterior_s)
+    posterior_below = gamma_factor(full_posterior_total)
     log_bayes_factor = (
         log_likelihood_ratio
         - full_occam
-        + fast_log(gamma_factors_above / gamma_factors_below)
-        + 0.5 * fast_log(full_posterior_sum / full_prior_sum)
+        + fast_log(prior_above / prior_below)
+        + fast_log(posterior_above / posterior_below)
+        + 0.5 * fast_log(full_centre / full_prior_centre)
     )
-    value = where(x + full_count_s == 0.0, 0.0, log_bayes_factor)
+    value = where(n == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 

@@ -27,7 +27,7 @@ Whole: TypeAlias = int
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Numba's cache watches a kernel's own file, but not this one.
-_VERSION = "056b3bd24191af5c"
+_VERSION = "57b3fadc7111b772"
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
 _BLOCK_ROWS, _BLOCK_VALUES = 2**17, 2**20
 _ROWS_PER_ENTRY = 8
@@ -87,16 +87,14 @@ def exponent(x: float) -> float:
 @inline
 def fast_log(x: Real) -> Real:
     """log(x) for a positive normal double, without a call or a branch, so that loops vectorise."""
-    f = mantissa(x) - 1.0
-    s = f / (2.0 + f)
+    m = mantissa(x)
+    s = (m - 1.0) / (m + 1.0)
     t = s * s
     square = t * t
-    odd = 0.15331487235865734 * square + 0.2222221103781659
-    odd = odd * square + 0.3999999999989819
-    even = 0.14619343453512615 * square + 0.18182896183483085
-    even = even * square + 0.28571428626570206
-    even = even * square + 0.666666666666667
-    return 0.6931471805599453 * exponent(x) + (f - s * (f - t * (odd * t + even)))
+    series = 0.14619343453512615 * square + (0.15331487235865734 * t + 0.18182896183483085)
+    series = series * square + (0.2222221103781659 * t + 0.28571428626570206)
+    series = series * square + (0.3999999999989819 * t + 0.666666666666667)
+    return 0.6931471805599453 * exponent(x) + s * (series * t + 2.0)
 
 
 @inline
@@ -147,16 +145,14 @@ def gamma_factor(z: Real) -> Real:
     """The h in (0, 1) with Gamma(z) = sqrt(2 pi) (z + 3)^(z - 1/2) exp(-z - 3) / h, for z > 0."""
     w = 1.0 / (z + 3.0)
     square = w * w
-    odd = 0.003350971761479519 * square - 0.0009093765147004865
-    odd = odd * square + 0.005271720193375454
-    odd = odd * square - 0.1744019936672091
-    odd = odd * square - 3.0833333333312125
-    even = -0.0012660381347789557 * square - 0.0028105184966017707
-    even = even * square + 0.0019184925824620766
-    even = even * square - 0.0013293235527110359
-    even = even * square + 2.253472221963272
-    even = even * square + 0.9999999999999971
-    return z * w * (odd * w + even)
+    series = (
+        -0.0012660381347789557 * square + (0.003350971761479519 * w - 0.0028105184966017707)
+    )
+    series = series * square + (-0.0009093765147004865 * w + 0.0019184925824620766)
+    series = series * square + (0.005271720193375454 * w - 0.0013293235527110359)
+    series = series * square + (-0.1744019936672091 * w + 2.253472221963272)
+    series = series * square + (-3.0833333333312125 * w + 0.9999999999999971)
+    return z * w * series
 
 
 @inline

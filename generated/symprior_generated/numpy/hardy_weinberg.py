@@ -210,20 +210,20 @@ def _log_bf01_uc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     full_posterior_p1 = m1 + x1
     full_prior_total = m1 + m2 + m3
     full_posterior_total = full_prior_total + full_size
-    full_posterior_sum = full_posterior_total + 9.0
-    full_scale = 1.0 / full_posterior_sum
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
     null_count_p = 2.0 * x1 + x2
     null_posterior_p = a0 + null_count_p
     null_prior_total = a0 + b0
-    null_count_s = x2 + 2.0 * x3
-    null_size = null_count_p + null_count_s
+    null_size = 2.0 * x1 + 2.0 * x2 + 2.0 * x3
     null_posterior_total = null_prior_total + null_size
-    null_posterior_sum = null_posterior_total + 6.0
-    null_scale = 1.0 / null_posterior_sum
+    null_centre = null_posterior_total + 3.0
+    null_scale = 1.0 / null_centre
     null_p = (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 = m2 + x2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale
+    null_count_s = x2 + 2.0 * x3
     null_posterior_s = b0 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 = m3 + x3
@@ -234,64 +234,39 @@ def _log_bf01_uc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
         + log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     )
     null_prior_p = a0 + 3.0
-    null_prior_sum = null_prior_total + 6.0
-    null_prior_s = b0 + 3.0
-    null_posterior_centre = null_posterior_total + 3.0
     null_prior_centre = null_prior_total + 3.0
+    null_prior_s = b0 + 3.0
     null_occam = (
-        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
+        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p1 = m1 + 3.0
-    full_prior_sum = full_prior_total + 9.0
+    full_prior_centre = full_prior_total + 3.0
     full_prior_p2 = m2 + 3.0
     full_prior_p3 = m3 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
-    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
-        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
-        )
+        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1))
+        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre / full_prior_p2))
+        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_centre / full_prior_p3))
     )
-    gamma_factors_above = (
-        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
-        * gamma_factor(full_posterior_p1)
+    null_surplus = 3.0 * null_scale
+    prior_above = gamma_factor(full_prior_total) * gamma_factor(a0) * gamma_factor(b0)
+    prior_below = (
+        gamma_factor(null_prior_total) * gamma_factor(m1) * gamma_factor(m2) * gamma_factor(m3)
     )
-    gamma_factors_below = (
+    posterior_above = (
+        gamma_factor(full_posterior_p1) * gamma_factor(full_posterior_p2)
+        * gamma_factor(full_posterior_p3) * gamma_factor(null_posterior_total)
+    )
+    posterior_below = (
         gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
-        * gamma_factor(null_prior_total) * gamma_factor(m1)
+        * gamma_factor(full_posterior_total)
     )
-    gamma_factors_above_2 = (
-        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3)
-        * gamma_factor(full_prior_total)
-    )
-    gamma_factors_below_2 = (
-        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
-    )
-    sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
-    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
+    sizes_above = full_centre * full_centre * null_prior_centre
+    sizes_below = null_centre * full_prior_centre * full_prior_centre
     log_bayes_factor = (
-        log_likelihood_ratio
-        + null_occam
-        - full_occam
-        + (
-            np.log(gamma_factors_above / gamma_factors_below)
-            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
-        )
+        log_likelihood_ratio + null_occam - full_occam + full_size * null_surplus * null_surplus
+        + np.log(prior_above / prior_below) + np.log(posterior_above / posterior_below)
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -396,20 +371,20 @@ def _log_bf01_jc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
     full_posterior_p1 = m1 + x1
     full_prior_total = m1 + m2 + m3
     full_posterior_total = full_prior_total + full_size
-    full_posterior_sum = full_posterior_total + 9.0
-    full_scale = 1.0 / full_posterior_sum
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
     null_count_p = 2.0 * x1 + x2
     null_posterior_p = a0 + null_count_p
     null_prior_total = a0 + b0
-    null_count_s = x2 + 2.0 * x3
-    null_size = null_count_p + null_count_s
+    null_size = 2.0 * x1 + 2.0 * x2 + 2.0 * x3
     null_posterior_total = null_prior_total + null_size
-    null_posterior_sum = null_posterior_total + 6.0
-    null_scale = 1.0 / null_posterior_sum
+    null_centre = null_posterior_total + 3.0
+    null_scale = 1.0 / null_centre
     null_p = (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 = m2 + x2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale
+    null_count_s = x2 + 2.0 * x3
     null_posterior_s = b0 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 = m3 + x3
@@ -420,64 +395,39 @@ def _log_bf01_jc(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -> 
         + log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     )
     null_prior_p = a0 + 3.0
-    null_prior_sum = null_prior_total + 6.0
-    null_prior_s = b0 + 3.0
-    null_posterior_centre = null_posterior_total + 3.0
     null_prior_centre = null_prior_total + 3.0
+    null_prior_s = b0 + 3.0
     null_occam = (
-        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
+        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p1 = m1 + 3.0
-    full_prior_sum = full_prior_total + 9.0
+    full_prior_centre = full_prior_total + 3.0
     full_prior_p2 = m2 + 3.0
     full_prior_p3 = m3 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
-    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
-        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
-        )
+        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1))
+        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre / full_prior_p2))
+        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_centre / full_prior_p3))
     )
-    gamma_factors_above = (
-        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
-        * gamma_factor(full_posterior_p1)
+    null_surplus = 3.0 * null_scale
+    prior_above = gamma_factor(full_prior_total) * gamma_factor(a0) * gamma_factor(b0)
+    prior_below = (
+        gamma_factor(null_prior_total) * gamma_factor(m1) * gamma_factor(m2) * gamma_factor(m3)
     )
-    gamma_factors_below = (
+    posterior_above = (
+        gamma_factor(full_posterior_p1) * gamma_factor(full_posterior_p2)
+        * gamma_factor(full_posterior_p3) * gamma_factor(null_posterior_total)
+    )
+    posterior_below = (
         gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
-        * gamma_factor(null_prior_total) * gamma_factor(m1)
+        * gamma_factor(full_posterior_total)
     )
-    gamma_factors_above_2 = (
-        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3)
-        * gamma_factor(full_prior_total)
-    )
-    gamma_factors_below_2 = (
-        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
-    )
-    sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
-    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
+    sizes_above = full_centre * full_centre * null_prior_centre
+    sizes_below = null_centre * full_prior_centre * full_prior_centre
     log_bayes_factor = (
-        log_likelihood_ratio
-        + null_occam
-        - full_occam
-        + (
-            np.log(gamma_factors_above / gamma_factors_below)
-            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
-        )
+        log_likelihood_ratio + null_occam - full_occam + full_size * null_surplus * null_surplus
+        + np.log(prior_above / prior_below) + np.log(posterior_above / posterior_below)
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -598,20 +548,20 @@ def _log_bf01_klca(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -
     full_posterior_p1 = m1 + x1
     full_prior_total = m1 + m2 + m3
     full_posterior_total = full_prior_total + full_size
-    full_posterior_sum = full_posterior_total + 9.0
-    full_scale = 1.0 / full_posterior_sum
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
     null_count_p = 2.0 * x1 + x2
     null_posterior_p = a0 + null_count_p
     null_prior_total = a0 + b0
-    null_count_s = x2 + 2.0 * x3
-    null_size = null_count_p + null_count_s
+    null_size = 2.0 * x1 + 2.0 * x2 + 2.0 * x3
     null_posterior_total = null_prior_total + null_size
-    null_posterior_sum = null_posterior_total + 6.0
-    null_scale = 1.0 / null_posterior_sum
+    null_centre = null_posterior_total + 3.0
+    null_scale = 1.0 / null_centre
     null_p = (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 = m2 + x2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale
+    null_count_s = x2 + 2.0 * x3
     null_posterior_s = b0 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 = m3 + x3
@@ -622,64 +572,39 @@ def _log_bf01_klca(x1: Real, x2: Real, x3: Real, m1: Real, m2: Real, m3: Real) -
         + log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     )
     null_prior_p = a0 + 3.0
-    null_prior_sum = null_prior_total + 6.0
-    null_prior_s = b0 + 3.0
-    null_posterior_centre = null_posterior_total + 3.0
     null_prior_centre = null_prior_total + 3.0
+    null_prior_s = b0 + 3.0
     null_occam = (
-        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
+        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p1 = m1 + 3.0
-    full_prior_sum = full_prior_total + 9.0
+    full_prior_centre = full_prior_total + 3.0
     full_prior_p2 = m2 + 3.0
     full_prior_p3 = m3 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
-    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
-        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
-        )
+        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1))
+        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre / full_prior_p2))
+        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_centre / full_prior_p3))
     )
-    gamma_factors_above = (
-        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
-        * gamma_factor(full_posterior_p1)
+    null_surplus = 3.0 * null_scale
+    prior_above = gamma_factor(full_prior_total) * gamma_factor(a0) * gamma_factor(b0)
+    prior_below = (
+        gamma_factor(null_prior_total) * gamma_factor(m1) * gamma_factor(m2) * gamma_factor(m3)
     )
-    gamma_factors_below = (
+    posterior_above = (
+        gamma_factor(full_posterior_p1) * gamma_factor(full_posterior_p2)
+        * gamma_factor(full_posterior_p3) * gamma_factor(null_posterior_total)
+    )
+    posterior_below = (
         gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
-        * gamma_factor(null_prior_total) * gamma_factor(m1)
+        * gamma_factor(full_posterior_total)
     )
-    gamma_factors_above_2 = (
-        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3)
-        * gamma_factor(full_prior_total)
-    )
-    gamma_factors_below_2 = (
-        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
-    )
-    sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
-    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
+    sizes_above = full_centre * full_centre * null_prior_centre
+    sizes_below = null_centre * full_prior_centre * full_prior_centre
     log_bayes_factor = (
-        log_likelihood_ratio
-        + null_occam
-        - full_occam
-        + (
-            np.log(gamma_factors_above / gamma_factors_below)
-            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
-        )
+        log_likelihood_ratio + null_occam - full_occam + full_size * null_surplus * null_surplus
+        + np.log(prior_above / prior_below) + np.log(posterior_above / posterior_below)
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -781,20 +706,20 @@ def _log_bf01_given(
     full_posterior_p1 = m1 + x1
     full_prior_total = m1 + m2 + m3
     full_posterior_total = full_prior_total + full_size
-    full_posterior_sum = full_posterior_total + 9.0
-    full_scale = 1.0 / full_posterior_sum
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
     null_count_p = 2.0 * x1 + x2
     null_posterior_p = a + null_count_p
     null_prior_total = a + b
-    null_count_s = x2 + 2.0 * x3
-    null_size = null_count_p + null_count_s
+    null_size = 2.0 * x1 + 2.0 * x2 + 2.0 * x3
     null_posterior_total = null_prior_total + null_size
-    null_posterior_sum = null_posterior_total + 6.0
-    null_scale = 1.0 / null_posterior_sum
+    null_centre = null_posterior_total + 3.0
+    null_scale = 1.0 / null_centre
     null_p = (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 = m2 + x2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale
+    null_count_s = x2 + 2.0 * x3
     null_posterior_s = b + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 = m3 + x3
@@ -805,64 +730,39 @@ def _log_bf01_given(
         + log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
     )
     null_prior_p = a + 3.0
-    null_prior_sum = null_prior_total + 6.0
-    null_prior_s = b + 3.0
-    null_posterior_centre = null_posterior_total + 3.0
     null_prior_centre = null_prior_total + 3.0
+    null_prior_s = b + 3.0
     null_occam = (
-        log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-        + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
+        + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p1 = m1 + 3.0
-    full_prior_sum = full_prior_total + 9.0
+    full_prior_centre = full_prior_total + 3.0
     full_prior_p2 = m2 + 3.0
     full_prior_p3 = m3 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
-    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
-        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
-        )
+        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1))
+        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre / full_prior_p2))
+        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_centre / full_prior_p3))
     )
-    gamma_factors_above = (
-        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total)
-        * gamma_factor(full_posterior_p1)
+    null_surplus = 3.0 * null_scale
+    prior_above = gamma_factor(full_prior_total) * gamma_factor(a) * gamma_factor(b)
+    prior_below = (
+        gamma_factor(null_prior_total) * gamma_factor(m1) * gamma_factor(m2) * gamma_factor(m3)
     )
-    gamma_factors_below = (
+    posterior_above = (
+        gamma_factor(full_posterior_p1) * gamma_factor(full_posterior_p2)
+        * gamma_factor(full_posterior_p3) * gamma_factor(null_posterior_total)
+    )
+    posterior_below = (
         gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
-        * gamma_factor(null_prior_total) * gamma_factor(m1)
+        * gamma_factor(full_posterior_total)
     )
-    gamma_factors_above_2 = (
-        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3)
-        * gamma_factor(full_prior_total)
-    )
-    gamma_factors_below_2 = (
-        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
-    )
-    sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum
-    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum
+    sizes_above = full_centre * full_centre * null_prior_centre
+    sizes_below = null_centre * full_prior_centre * full_prior_centre
     log_bayes_factor = (
-        log_likelihood_ratio
-        + null_occam
-        - full_occam
-        + (
-            np.log(gamma_factors_above / gamma_factors_below)
-            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
-        )
+        log_likelihood_ratio + null_occam - full_occam + full_size * null_surplus * null_surplus
+        + np.log(prior_above / prior_below) + np.log(posterior_above / posterior_below)
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)

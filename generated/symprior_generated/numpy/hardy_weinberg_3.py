@@ -248,25 +248,25 @@ def _log_bf01_uc(
     full_posterior_p11 = m11 + x11
     full_prior_total = m11 + m12 + m13 + m22 + m23 + m33
     full_posterior_total = full_prior_total + full_size
-    full_posterior_sum = full_posterior_total + 18.0
-    full_scale = 1.0 / full_posterior_sum
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p11 = (full_posterior_p11 + 3.0) * full_scale
     null_count_q1 = 2.0 * x11 + x12 + x13
     null_posterior_q1 = a1 + null_count_q1
     null_prior_total = a1 + a2 + a3
-    null_count_q2 = x12 + 2.0 * x22 + x23
-    null_count_s = x13 + x23 + 2.0 * x33
-    null_size = null_count_q1 + null_count_q2 + null_count_s
+    null_size = 2.0 * x11 + 2.0 * x12 + 2.0 * x13 + 2.0 * x22 + 2.0 * x23 + 2.0 * x33
     null_posterior_total = null_prior_total + null_size
-    null_posterior_sum = null_posterior_total + 9.0
-    null_scale = 1.0 / null_posterior_sum
+    null_centre = null_posterior_total + 3.0
+    null_scale = 1.0 / null_centre
     null_q1 = (null_posterior_q1 + 3.0) * null_scale
     full_posterior_p12 = m12 + x12
     full_p12 = (full_posterior_p12 + 3.0) * full_scale
+    null_count_q2 = x12 + 2.0 * x22 + x23
     null_posterior_q2 = a2 + null_count_q2
     null_q2 = (null_posterior_q2 + 3.0) * null_scale
     full_posterior_p13 = m13 + x13
     full_p13 = (full_posterior_p13 + 3.0) * full_scale
+    null_count_s = x13 + x23 + 2.0 * x33
     null_posterior_s = a3 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p22 = m22 + x22
@@ -284,81 +284,60 @@ def _log_bf01_uc(
         + log_ratio(x33, full_size * full_p33, null_s * null_s / full_p33)
     )
     null_prior_q1 = a1 + 3.0
-    null_prior_sum = null_prior_total + 9.0
+    null_prior_centre = null_prior_total + 3.0
     null_prior_q2 = a2 + 3.0
     null_prior_s = a3 + 3.0
-    null_posterior_centre = null_posterior_total + 3.0
-    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(a1 - 0.5, null_prior_q1, null_q1 * (null_prior_sum / null_prior_q1))
-        + log_ratio(a2 - 0.5, null_prior_q2, null_q2 * (null_prior_sum / null_prior_q2))
-        + log_ratio(a3 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        log_ratio(a1 - 0.5, null_prior_q1, null_q1 * (null_prior_centre / null_prior_q1))
+        + log_ratio(a2 - 0.5, null_prior_q2, null_q2 * (null_prior_centre / null_prior_q2))
+        + log_ratio(a3 - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p11 = m11 + 3.0
-    full_prior_sum = full_prior_total + 18.0
+    full_prior_centre = full_prior_total + 3.0
     full_prior_p12 = m12 + 3.0
     full_prior_p13 = m13 + 3.0
     full_prior_p22 = m22 + 3.0
     full_prior_p23 = m23 + 3.0
     full_prior_p33 = m33 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
-    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m11 - 0.5, full_prior_p11, full_p11 * (full_prior_sum / full_prior_p11))
-        + log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_sum / full_prior_p12))
-        + log_ratio(m13 - 0.5, full_prior_p13, full_p13 * (full_prior_sum / full_prior_p13))
-        + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_sum / full_prior_p22))
-        + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_sum / full_prior_p23))
-        + log_ratio(m33 - 0.5, full_prior_p33, full_p33 * (full_prior_sum / full_prior_p33))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
-        )
-        + 2.5 * np.log(full_prior_sum * full_scale)
+        log_ratio(m11 - 0.5, full_prior_p11, full_p11 * (full_prior_centre / full_prior_p11))
+        + log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_centre / full_prior_p12))
+        + log_ratio(m13 - 0.5, full_prior_p13, full_p13 * (full_prior_centre / full_prior_p13))
+        + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_centre / full_prior_p22))
+        + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_centre / full_prior_p23))
+        + log_ratio(m33 - 0.5, full_prior_p33, full_p33 * (full_prior_centre / full_prior_p33))
+        + 2.5 * np.log(full_prior_centre / full_centre)
     )
-    gamma_factors_above = (
-        gamma_factor(a1) * gamma_factor(a2) * gamma_factor(a3)
-        * gamma_factor(null_posterior_total)
+    null_surplus = 6.0 * null_scale
+    prior_above = (
+        gamma_factor(full_prior_total) * gamma_factor(a1) * gamma_factor(a2) * gamma_factor(a3)
     )
-    gamma_factors_below = (
-        gamma_factor(null_posterior_q1) * gamma_factor(null_posterior_q2)
-        * gamma_factor(null_posterior_s) * gamma_factor(null_prior_total)
+    prior_below = (
+        gamma_factor(null_prior_total) * gamma_factor(m11) * gamma_factor(m12)
+        * gamma_factor(m13)
     )
-    gamma_factors_above_2 = (
+    prior_below_2 = gamma_factor(m22) * gamma_factor(m23) * gamma_factor(m33)
+    posterior_above = (
         gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12)
         * gamma_factor(full_posterior_p13) * gamma_factor(full_posterior_p22)
     )
-    gamma_factors_below_2 = (
-        gamma_factor(m11) * gamma_factor(m12) * gamma_factor(m13) * gamma_factor(m22)
+    posterior_below = (
+        gamma_factor(null_posterior_q1) * gamma_factor(null_posterior_q2)
+        * gamma_factor(null_posterior_s) * gamma_factor(full_posterior_total)
     )
-    gamma_factors_above_3 = (
+    posterior_above_2 = (
         gamma_factor(full_posterior_p23) * gamma_factor(full_posterior_p33)
-        * gamma_factor(full_prior_total)
+        * gamma_factor(null_posterior_total)
     )
-    gamma_factors_below_3 = (
-        gamma_factor(m23) * gamma_factor(m33) * gamma_factor(full_posterior_total)
-    )
-    sizes_above = null_prior_sum * null_prior_sum
-    sizes_below = null_posterior_sum * null_posterior_sum
+    sizes_above = null_prior_centre * null_prior_centre
+    sizes_below = null_centre * null_centre
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
-        + (
-            np.log(gamma_factors_above / gamma_factors_below)
-            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
-            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
-        )
+        + full_size * null_surplus * null_surplus
+        + (np.log(prior_above / prior_below) + np.log(1.0 / prior_below_2))
+        + (np.log(posterior_above / posterior_below) + np.log(posterior_above_2))
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -513,25 +492,25 @@ def _log_bf01_jc(
     full_posterior_p11 = m11 + x11
     full_prior_total = m11 + m12 + m13 + m22 + m23 + m33
     full_posterior_total = full_prior_total + full_size
-    full_posterior_sum = full_posterior_total + 18.0
-    full_scale = 1.0 / full_posterior_sum
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p11 = (full_posterior_p11 + 3.0) * full_scale
     null_count_q1 = 2.0 * x11 + x12 + x13
     null_posterior_q1 = a1 + null_count_q1
     null_prior_total = a1 + a2 + a3
-    null_count_q2 = x12 + 2.0 * x22 + x23
-    null_count_s = x13 + x23 + 2.0 * x33
-    null_size = null_count_q1 + null_count_q2 + null_count_s
+    null_size = 2.0 * x11 + 2.0 * x12 + 2.0 * x13 + 2.0 * x22 + 2.0 * x23 + 2.0 * x33
     null_posterior_total = null_prior_total + null_size
-    null_posterior_sum = null_posterior_total + 9.0
-    null_scale = 1.0 / null_posterior_sum
+    null_centre = null_posterior_total + 3.0
+    null_scale = 1.0 / null_centre
     null_q1 = (null_posterior_q1 + 3.0) * null_scale
     full_posterior_p12 = m12 + x12
     full_p12 = (full_posterior_p12 + 3.0) * full_scale
+    null_count_q2 = x12 + 2.0 * x22 + x23
     null_posterior_q2 = a2 + null_count_q2
     null_q2 = (null_posterior_q2 + 3.0) * null_scale
     full_posterior_p13 = m13 + x13
     full_p13 = (full_posterior_p13 + 3.0) * full_scale
+    null_count_s = x13 + x23 + 2.0 * x33
     null_posterior_s = a3 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p22 = m22 + x22
@@ -549,81 +528,60 @@ def _log_bf01_jc(
         + log_ratio(x33, full_size * full_p33, null_s * null_s / full_p33)
     )
     null_prior_q1 = a1 + 3.0
-    null_prior_sum = null_prior_total + 9.0
+    null_prior_centre = null_prior_total + 3.0
     null_prior_q2 = a2 + 3.0
     null_prior_s = a3 + 3.0
-    null_posterior_centre = null_posterior_total + 3.0
-    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(a1 - 0.5, null_prior_q1, null_q1 * (null_prior_sum / null_prior_q1))
-        + log_ratio(a2 - 0.5, null_prior_q2, null_q2 * (null_prior_sum / null_prior_q2))
-        + log_ratio(a3 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        log_ratio(a1 - 0.5, null_prior_q1, null_q1 * (null_prior_centre / null_prior_q1))
+        + log_ratio(a2 - 0.5, null_prior_q2, null_q2 * (null_prior_centre / null_prior_q2))
+        + log_ratio(a3 - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p11 = m11 + 3.0
-    full_prior_sum = full_prior_total + 18.0
+    full_prior_centre = full_prior_total + 3.0
     full_prior_p12 = m12 + 3.0
     full_prior_p13 = m13 + 3.0
     full_prior_p22 = m22 + 3.0
     full_prior_p23 = m23 + 3.0
     full_prior_p33 = m33 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
-    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m11 - 0.5, full_prior_p11, full_p11 * (full_prior_sum / full_prior_p11))
-        + log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_sum / full_prior_p12))
-        + log_ratio(m13 - 0.5, full_prior_p13, full_p13 * (full_prior_sum / full_prior_p13))
-        + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_sum / full_prior_p22))
-        + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_sum / full_prior_p23))
-        + log_ratio(m33 - 0.5, full_prior_p33, full_p33 * (full_prior_sum / full_prior_p33))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
-        )
-        + 2.5 * np.log(full_prior_sum * full_scale)
+        log_ratio(m11 - 0.5, full_prior_p11, full_p11 * (full_prior_centre / full_prior_p11))
+        + log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_centre / full_prior_p12))
+        + log_ratio(m13 - 0.5, full_prior_p13, full_p13 * (full_prior_centre / full_prior_p13))
+        + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_centre / full_prior_p22))
+        + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_centre / full_prior_p23))
+        + log_ratio(m33 - 0.5, full_prior_p33, full_p33 * (full_prior_centre / full_prior_p33))
+        + 2.5 * np.log(full_prior_centre / full_centre)
     )
-    gamma_factors_above = (
-        gamma_factor(a1) * gamma_factor(a2) * gamma_factor(a3)
-        * gamma_factor(null_posterior_total)
+    null_surplus = 6.0 * null_scale
+    prior_above = (
+        gamma_factor(full_prior_total) * gamma_factor(a1) * gamma_factor(a2) * gamma_factor(a3)
     )
-    gamma_factors_below = (
-        gamma_factor(null_posterior_q1) * gamma_factor(null_posterior_q2)
-        * gamma_factor(null_posterior_s) * gamma_factor(null_prior_total)
+    prior_below = (
+        gamma_factor(null_prior_total) * gamma_factor(m11) * gamma_factor(m12)
+        * gamma_factor(m13)
     )
-    gamma_factors_above_2 = (
+    prior_below_2 = gamma_factor(m22) * gamma_factor(m23) * gamma_factor(m33)
+    posterior_above = (
         gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12)
         * gamma_factor(full_posterior_p13) * gamma_factor(full_posterior_p22)
     )
-    gamma_factors_below_2 = (
-        gamma_factor(m11) * gamma_factor(m12) * gamma_factor(m13) * gamma_factor(m22)
+    posterior_below = (
+        gamma_factor(null_posterior_q1) * gamma_factor(null_posterior_q2)
+        * gamma_factor(null_posterior_s) * gamma_factor(full_posterior_total)
     )
-    gamma_factors_above_3 = (
+    posterior_above_2 = (
         gamma_factor(full_posterior_p23) * gamma_factor(full_posterior_p33)
-        * gamma_factor(full_prior_total)
+        * gamma_factor(null_posterior_total)
     )
-    gamma_factors_below_3 = (
-        gamma_factor(m23) * gamma_factor(m33) * gamma_factor(full_posterior_total)
-    )
-    sizes_above = null_prior_sum * null_prior_sum
-    sizes_below = null_posterior_sum * null_posterior_sum
+    sizes_above = null_prior_centre * null_prior_centre
+    sizes_below = null_centre * null_centre
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
-        + (
-            np.log(gamma_factors_above / gamma_factors_below)
-            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
-            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
-        )
+        + full_size * null_surplus * null_surplus
+        + (np.log(prior_above / prior_below) + np.log(1.0 / prior_below_2))
+        + (np.log(posterior_above / posterior_below) + np.log(posterior_above_2))
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)
@@ -829,25 +787,25 @@ def _log_bf01_klca(
     full_size = x11 + x12 + x13 + x22 + x23 + x33
     full_posterior_p11 = m11 + x11
     full_posterior_total = base + full_size
-    full_posterior_sum = full_posterior_total + 18.0
-    full_scale = 1.0 / full_posterior_sum
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p11 = (full_posterior_p11 + 3.0) * full_scale
     null_count_q1 = 2.0 * x11 + x12 + x13
     null_posterior_q1 = a1 + null_count_q1
     null_prior_total = a1 + a2 + a3
-    null_count_q2 = x12 + 2.0 * x22 + x23
-    null_count_s = x13 + x23 + 2.0 * x33
-    null_size = null_count_q1 + null_count_q2 + null_count_s
+    null_size = 2.0 * x11 + 2.0 * x12 + 2.0 * x13 + 2.0 * x22 + 2.0 * x23 + 2.0 * x33
     null_posterior_total = null_prior_total + null_size
-    null_posterior_sum = null_posterior_total + 9.0
-    null_scale = 1.0 / null_posterior_sum
+    null_centre = null_posterior_total + 3.0
+    null_scale = 1.0 / null_centre
     null_q1 = (null_posterior_q1 + 3.0) * null_scale
     full_posterior_p12 = m12 + x12
     full_p12 = (full_posterior_p12 + 3.0) * full_scale
+    null_count_q2 = x12 + 2.0 * x22 + x23
     null_posterior_q2 = a2 + null_count_q2
     null_q2 = (null_posterior_q2 + 3.0) * null_scale
     full_posterior_p13 = m13 + x13
     full_p13 = (full_posterior_p13 + 3.0) * full_scale
+    null_count_s = x13 + x23 + 2.0 * x33
     null_posterior_s = a3 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p22 = m22 + x22
@@ -865,78 +823,58 @@ def _log_bf01_klca(
         + log_ratio(x33, full_size * full_p33, null_s * null_s / full_p33)
     )
     null_prior_q1 = a1 + 3.0
-    null_prior_sum = null_prior_total + 9.0
+    null_prior_centre = null_prior_total + 3.0
     null_prior_q2 = a2 + 3.0
     null_prior_s = a3 + 3.0
-    null_posterior_centre = null_posterior_total + 3.0
-    null_prior_centre = null_prior_total + 3.0
     null_occam = (
-        log_ratio(a1 - 0.5, null_prior_q1, null_q1 * (null_prior_sum / null_prior_q1))
-        + log_ratio(a2 - 0.5, null_prior_q2, null_q2 * (null_prior_sum / null_prior_q2))
-        + log_ratio(a3 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        log_ratio(a1 - 0.5, null_prior_q1, null_q1 * (null_prior_centre / null_prior_q1))
+        + log_ratio(a2 - 0.5, null_prior_q2, null_q2 * (null_prior_centre / null_prior_q2))
+        + log_ratio(a3 - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p11 = m11 + 3.0
-    full_prior_sum = base + 18.0
+    full_prior_centre = base + 3.0
     full_prior_p12 = m12 + 3.0
     full_prior_p13 = m13 + 3.0
     full_prior_p22 = m22 + 3.0
     full_prior_p23 = m23 + 3.0
     full_prior_p33 = m33 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
-    full_prior_centre = base + 3.0
     full_occam = (
-        log_ratio(m11 - 0.5, full_prior_p11, full_p11 * (full_prior_sum / full_prior_p11))
-        + log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_sum / full_prior_p12))
-        + log_ratio(m13 - 0.5, full_prior_p13, full_p13 * (full_prior_sum / full_prior_p13))
-        + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_sum / full_prior_p22))
-        + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_sum / full_prior_p23))
-        + log_ratio(m33 - 0.5, full_prior_p33, full_p33 * (full_prior_sum / full_prior_p33))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(base - 0.5, full_prior_centre, full_prior_sum / full_prior_centre)
-        + 2.5 * np.log(full_prior_sum * full_scale)
+        log_ratio(m11 - 0.5, full_prior_p11, full_p11 * (full_prior_centre / full_prior_p11))
+        + log_ratio(m12 - 0.5, full_prior_p12, full_p12 * (full_prior_centre / full_prior_p12))
+        + log_ratio(m13 - 0.5, full_prior_p13, full_p13 * (full_prior_centre / full_prior_p13))
+        + log_ratio(m22 - 0.5, full_prior_p22, full_p22 * (full_prior_centre / full_prior_p22))
+        + log_ratio(m23 - 0.5, full_prior_p23, full_p23 * (full_prior_centre / full_prior_p23))
+        + log_ratio(m33 - 0.5, full_prior_p33, full_p33 * (full_prior_centre / full_prior_p33))
+        + 2.5 * np.log(full_prior_centre / full_centre)
     )
-    gamma_factors_above = (
-        gamma_factor(a1) * gamma_factor(a2) * gamma_factor(a3)
-        * gamma_factor(null_posterior_total)
+    null_surplus = 6.0 * null_scale
+    prior_above = gamma_factor(base) * gamma_factor(a1) * gamma_factor(a2) * gamma_factor(a3)
+    prior_below = (
+        gamma_factor(null_prior_total) * gamma_factor(m11) * gamma_factor(m12)
+        * gamma_factor(m13)
     )
-    gamma_factors_below = (
-        gamma_factor(null_posterior_q1) * gamma_factor(null_posterior_q2)
-        * gamma_factor(null_posterior_s) * gamma_factor(null_prior_total)
-    )
-    gamma_factors_above_2 = (
+    prior_below_2 = gamma_factor(m22) * gamma_factor(m23) * gamma_factor(m33)
+    posterior_above = (
         gamma_factor(full_posterior_p11) * gamma_factor(full_posterior_p12)
         * gamma_factor(full_posterior_p13) * gamma_factor(full_posterior_p22)
     )
-    gamma_factors_below_2 = (
-        gamma_factor(m11) * gamma_factor(m12) * gamma_factor(m13) * gamma_factor(m22)
+    posterior_below = (
+        gamma_factor(null_posterior_q1) * gamma_factor(null_posterior_q2)
+        * gamma_factor(null_posterior_s) * gamma_factor(full_posterior_total)
     )
-    gamma_factors_above_3 = (
-        gamma_factor(full_posterior_p23) * gamma_factor(full_posterior_p33) * gamma_factor(base)
+    posterior_above_2 = (
+        gamma_factor(full_posterior_p23) * gamma_factor(full_posterior_p33)
+        * gamma_factor(null_posterior_total)
     )
-    gamma_factors_below_3 = (
-        gamma_factor(m23) * gamma_factor(m33) * gamma_factor(full_posterior_total)
-    )
-    sizes_above = null_prior_sum * null_prior_sum
-    sizes_below = null_posterior_sum * null_posterior_sum
+    sizes_above = null_prior_centre * null_prior_centre
+    sizes_below = null_centre * null_centre
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
-        + (
-            np.log(gamma_factors_above / gamma_factors_below)
-            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
-            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
-        )
+        + full_size * null_surplus * null_surplus
+        + (np.log(prior_above / prior_below) + np.log(1.0 / prior_below_2))
+        + (np.log(posterior_above / posterior_below) + np.log(posterior_above_2))
         + 0.5 * np.log(sizes_above / sizes_below)
     )
     value = where(full_size == 0.0, 0.0, log_bayes_factor)

@@ -239,30 +239,29 @@ def _log_bf01_uc(
     full_posterior_p1 = m1 + x1
     full_prior_total = m1 + m2 + m3
     full_posterior_total = full_prior_total + full_size
-    full_posterior_sum = full_posterior_total + 9.0
-    full_scale = 1.0 / full_posterior_sum
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
     null_count_p = 2.0 * x1 + x2 + y
     null_posterior_p = a0 + null_count_p
     null_prior_total = a0 + b0
-    null_count_s = nm + x2 + 2.0 * x3 - y
-    null_size = null_count_p + null_count_s
+    null_size = nm + 2.0 * x1 + 2.0 * x2 + 2.0 * x3
     null_posterior_total = null_prior_total + null_size
-    null_posterior_sum = null_posterior_total + 6.0
-    null_scale = 1.0 / null_posterior_sum
+    null_centre = null_posterior_total + 3.0
+    null_scale = 1.0 / null_centre
     null_p = (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 = m2 + x2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale
+    null_count_s = nm + x2 + 2.0 * x3 - y
     null_posterior_s = b0 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 = m3 + x3
     full_p3 = (full_posterior_p3 + 3.0) * full_scale
-    full_size_2 = y + full_count_s
     full_posterior_pm = a + y
     full_prior_total_2 = a + b
-    full_posterior_total_2 = full_prior_total_2 + full_size_2
-    full_posterior_sum_2 = full_posterior_total_2 + 6.0
-    full_scale_2 = 1.0 / full_posterior_sum_2
+    full_posterior_total_2 = full_prior_total_2 + nm
+    full_centre_2 = full_posterior_total_2 + 3.0
+    full_scale_2 = 1.0 / full_centre_2
     full_pm = (full_posterior_pm + 3.0) * full_scale_2
     full_posterior_s = b + full_count_s
     full_s = (full_posterior_s + 3.0) * full_scale_2
@@ -270,95 +269,63 @@ def _log_bf01_uc(
         log_ratio(x1, full_size * full_p1, null_p * null_p / full_p1)
         + log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
         + log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
-        + log_ratio(y, full_size_2 * full_pm, null_p / full_pm)
-        + log_ratio(full_count_s, full_size_2 * full_s, null_s / full_s)
+        + log_ratio(y, nm * full_pm, null_p / full_pm)
+        + log_ratio(full_count_s, nm * full_s, null_s / full_s)
     )
     null_prior_p = a0 + 3.0
-    null_prior_sum = null_prior_total + 6.0
-    null_prior_s = b0 + 3.0
-    null_posterior_centre = null_posterior_total + 3.0
     null_prior_centre = null_prior_total + 3.0
+    null_prior_s = b0 + 3.0
     null_occam = (
-        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
+        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p1 = m1 + 3.0
-    full_prior_sum = full_prior_total + 9.0
+    full_prior_centre = full_prior_total + 3.0
     full_prior_p2 = m2 + 3.0
     full_prior_p3 = m3 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
-    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
-        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
-        )
+        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1))
+        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre / full_prior_p2))
+        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_centre / full_prior_p3))
     )
     full_prior_pm = a + 3.0
-    full_prior_sum_2 = full_prior_total_2 + 6.0
-    full_prior_s = b + 3.0
-    full_posterior_centre_2 = full_posterior_total_2 + 3.0
     full_prior_centre_2 = full_prior_total_2 + 3.0
+    full_prior_s = b + 3.0
     full_occam_2 = (
-        log_ratio(a - 0.5, full_prior_pm, full_pm * (full_prior_sum_2 / full_prior_pm))
-        + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_sum_2 / full_prior_s))
-        + log_ratio(
-            full_posterior_total_2 - 0.5, full_posterior_centre_2,
-            full_posterior_sum_2 / full_posterior_centre_2
-        )
-        - log_ratio(
-            full_prior_total_2 - 0.5, full_prior_centre_2,
-            full_prior_sum_2 / full_prior_centre_2
-        )
+        log_ratio(a - 0.5, full_prior_pm, full_pm * (full_prior_centre_2 / full_prior_pm))
+        + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_centre_2 / full_prior_s))
     )
-    gamma_factors_above = (
-        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
-        * gamma_factor(full_posterior_p1)
+    null_surplus = 3.0 * null_scale
+    prior_above = (
+        gamma_factor(full_prior_total) * gamma_factor(full_prior_total_2) * gamma_factor(a0)
+        * gamma_factor(b0)
     )
-    gamma_factors_below = (
+    prior_below = (
+        gamma_factor(null_prior_total) * gamma_factor(m1) * gamma_factor(m2) * gamma_factor(m3)
+    )
+    prior_below_2 = gamma_factor(a) * gamma_factor(b)
+    posterior_above = (
+        gamma_factor(full_posterior_p1) * gamma_factor(full_posterior_p2)
+        * gamma_factor(full_posterior_p3) * gamma_factor(full_posterior_pm)
+    )
+    posterior_below = (
         gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
-        * gamma_factor(null_prior_total) * gamma_factor(m1)
+        * gamma_factor(full_posterior_total) * gamma_factor(full_posterior_total_2)
     )
-    gamma_factors_above_2 = (
-        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3)
-        * gamma_factor(full_prior_total) * gamma_factor(full_posterior_pm)
-    )
-    gamma_factors_below_2 = (
-        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
-        * gamma_factor(a)
-    )
-    gamma_factors_above_3 = gamma_factor(full_posterior_s) * gamma_factor(full_prior_total_2)
-    gamma_factors_below_3 = gamma_factor(b) * gamma_factor(full_posterior_total_2)
-    sizes_above = (
-        null_prior_sum * full_posterior_sum * full_posterior_sum * full_posterior_sum_2
-    )
-    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum * full_prior_sum_2
+    posterior_above_2 = gamma_factor(full_posterior_s) * gamma_factor(null_posterior_total)
+    sizes_above = full_centre * full_centre * full_centre_2 * null_prior_centre
+    sizes_below = null_centre * full_prior_centre * full_prior_centre * full_prior_centre_2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
         - full_occam_2
-        + (
-            np.log(gamma_factors_above / gamma_factors_below)
-            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
-            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
-        )
+        + full_size * null_surplus * null_surplus
+        + (np.log(prior_above / prior_below) + np.log(1.0 / prior_below_2))
+        + (np.log(posterior_above / posterior_below) + np.log(posterior_above_2))
         + 0.5 * np.log(sizes_above / sizes_below)
     )
-    value = where(x1 + x2 + x3 + y + full_count_s == 0.0, 0.0, log_bayes_factor)
+    value = where(x1 + x2 + x3 + nm == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
@@ -487,30 +454,29 @@ def _log_bf01_jc(
     full_posterior_p1 = m1 + x1
     full_prior_total = m1 + m2 + m3
     full_posterior_total = full_prior_total + full_size
-    full_posterior_sum = full_posterior_total + 9.0
-    full_scale = 1.0 / full_posterior_sum
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
     null_count_p = 2.0 * x1 + x2 + y
     null_posterior_p = a0 + null_count_p
     null_prior_total = a0 + b0
-    null_count_s = nm + x2 + 2.0 * x3 - y
-    null_size = null_count_p + null_count_s
+    null_size = nm + 2.0 * x1 + 2.0 * x2 + 2.0 * x3
     null_posterior_total = null_prior_total + null_size
-    null_posterior_sum = null_posterior_total + 6.0
-    null_scale = 1.0 / null_posterior_sum
+    null_centre = null_posterior_total + 3.0
+    null_scale = 1.0 / null_centre
     null_p = (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 = m2 + x2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale
+    null_count_s = nm + x2 + 2.0 * x3 - y
     null_posterior_s = b0 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 = m3 + x3
     full_p3 = (full_posterior_p3 + 3.0) * full_scale
-    full_size_2 = y + full_count_s
     full_posterior_pm = a + y
     full_prior_total_2 = a + b
-    full_posterior_total_2 = full_prior_total_2 + full_size_2
-    full_posterior_sum_2 = full_posterior_total_2 + 6.0
-    full_scale_2 = 1.0 / full_posterior_sum_2
+    full_posterior_total_2 = full_prior_total_2 + nm
+    full_centre_2 = full_posterior_total_2 + 3.0
+    full_scale_2 = 1.0 / full_centre_2
     full_pm = (full_posterior_pm + 3.0) * full_scale_2
     full_posterior_s = b + full_count_s
     full_s = (full_posterior_s + 3.0) * full_scale_2
@@ -518,95 +484,63 @@ def _log_bf01_jc(
         log_ratio(x1, full_size * full_p1, null_p * null_p / full_p1)
         + log_ratio(x2, full_size * full_p2, 2.0 * null_p * null_s / full_p2)
         + log_ratio(x3, full_size * full_p3, null_s * null_s / full_p3)
-        + log_ratio(y, full_size_2 * full_pm, null_p / full_pm)
-        + log_ratio(full_count_s, full_size_2 * full_s, null_s / full_s)
+        + log_ratio(y, nm * full_pm, null_p / full_pm)
+        + log_ratio(full_count_s, nm * full_s, null_s / full_s)
     )
     null_prior_p = a0 + 3.0
-    null_prior_sum = null_prior_total + 6.0
-    null_prior_s = b0 + 3.0
-    null_posterior_centre = null_posterior_total + 3.0
     null_prior_centre = null_prior_total + 3.0
+    null_prior_s = b0 + 3.0
     null_occam = (
-        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
+        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p1 = m1 + 3.0
-    full_prior_sum = full_prior_total + 9.0
+    full_prior_centre = full_prior_total + 3.0
     full_prior_p2 = m2 + 3.0
     full_prior_p3 = m3 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
-    full_prior_centre = full_prior_total + 3.0
     full_occam = (
-        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
-        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
-        )
+        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1))
+        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre / full_prior_p2))
+        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_centre / full_prior_p3))
     )
     full_prior_pm = a + 3.0
-    full_prior_sum_2 = full_prior_total_2 + 6.0
-    full_prior_s = b + 3.0
-    full_posterior_centre_2 = full_posterior_total_2 + 3.0
     full_prior_centre_2 = full_prior_total_2 + 3.0
+    full_prior_s = b + 3.0
     full_occam_2 = (
-        log_ratio(a - 0.5, full_prior_pm, full_pm * (full_prior_sum_2 / full_prior_pm))
-        + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_sum_2 / full_prior_s))
-        + log_ratio(
-            full_posterior_total_2 - 0.5, full_posterior_centre_2,
-            full_posterior_sum_2 / full_posterior_centre_2
-        )
-        - log_ratio(
-            full_prior_total_2 - 0.5, full_prior_centre_2,
-            full_prior_sum_2 / full_prior_centre_2
-        )
+        log_ratio(a - 0.5, full_prior_pm, full_pm * (full_prior_centre_2 / full_prior_pm))
+        + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_centre_2 / full_prior_s))
     )
-    gamma_factors_above = (
-        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
-        * gamma_factor(full_posterior_p1)
+    null_surplus = 3.0 * null_scale
+    prior_above = (
+        gamma_factor(full_prior_total) * gamma_factor(full_prior_total_2) * gamma_factor(a0)
+        * gamma_factor(b0)
     )
-    gamma_factors_below = (
+    prior_below = (
+        gamma_factor(null_prior_total) * gamma_factor(m1) * gamma_factor(m2) * gamma_factor(m3)
+    )
+    prior_below_2 = gamma_factor(a) * gamma_factor(b)
+    posterior_above = (
+        gamma_factor(full_posterior_p1) * gamma_factor(full_posterior_p2)
+        * gamma_factor(full_posterior_p3) * gamma_factor(full_posterior_pm)
+    )
+    posterior_below = (
         gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
-        * gamma_factor(null_prior_total) * gamma_factor(m1)
+        * gamma_factor(full_posterior_total) * gamma_factor(full_posterior_total_2)
     )
-    gamma_factors_above_2 = (
-        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3)
-        * gamma_factor(full_prior_total) * gamma_factor(full_posterior_pm)
-    )
-    gamma_factors_below_2 = (
-        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
-        * gamma_factor(a)
-    )
-    gamma_factors_above_3 = gamma_factor(full_posterior_s) * gamma_factor(full_prior_total_2)
-    gamma_factors_below_3 = gamma_factor(b) * gamma_factor(full_posterior_total_2)
-    sizes_above = (
-        null_prior_sum * full_posterior_sum * full_posterior_sum * full_posterior_sum_2
-    )
-    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum * full_prior_sum_2
+    posterior_above_2 = gamma_factor(full_posterior_s) * gamma_factor(null_posterior_total)
+    sizes_above = full_centre * full_centre * full_centre_2 * null_prior_centre
+    sizes_below = null_centre * full_prior_centre * full_prior_centre * full_prior_centre_2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
         - full_occam_2
-        + (
-            np.log(gamma_factors_above / gamma_factors_below)
-            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
-            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
-        )
+        + full_size * null_surplus * null_surplus
+        + (np.log(prior_above / prior_below) + np.log(1.0 / prior_below_2))
+        + (np.log(posterior_above / posterior_below) + np.log(posterior_above_2))
         + 0.5 * np.log(sizes_above / sizes_below)
     )
-    value = where(x1 + x2 + x3 + y + full_count_s == 0.0, 0.0, log_bayes_factor)
+    value = where(x1 + x2 + x3 + nm == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
@@ -761,29 +695,28 @@ def _log_bf01_klca(
     )
     full_posterior_p1 = m1 + x1
     full_posterior_total = base_2 + n1
-    full_posterior_sum = full_posterior_total + 9.0
-    full_scale = 1.0 / full_posterior_sum
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
     null_count_p = 2.0 * x1 + x2 + y
     null_posterior_p = a0 + null_count_p
     null_prior_total = a0 + b0
-    null_count_s = nm + x2 + 2.0 * x3 - y
-    null_size = null_count_p + null_count_s
+    null_size = nm + 2.0 * x1 + 2.0 * x2 + 2.0 * x3
     null_posterior_total = null_prior_total + null_size
-    null_posterior_sum = null_posterior_total + 6.0
-    null_scale = 1.0 / null_posterior_sum
+    null_centre = null_posterior_total + 3.0
+    null_scale = 1.0 / null_centre
     null_p = (null_posterior_p + 3.0) * null_scale
     full_posterior_p2 = m2 + x2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale
+    null_count_s = nm + x2 + 2.0 * x3 - y
     null_posterior_s = b0 + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
     full_posterior_p3 = m3 + x3
     full_p3 = (full_posterior_p3 + 3.0) * full_scale
-    full_size = y + full_count_s
     full_posterior_pm = a + y
-    full_posterior_total_2 = base + full_size
-    full_posterior_sum_2 = full_posterior_total_2 + 6.0
-    full_scale_2 = 1.0 / full_posterior_sum_2
+    full_posterior_total_2 = base + nm
+    full_centre_2 = full_posterior_total_2 + 3.0
+    full_scale_2 = 1.0 / full_centre_2
     full_pm = (full_posterior_pm + 3.0) * full_scale_2
     full_posterior_s = b + full_count_s
     full_s = (full_posterior_s + 3.0) * full_scale_2
@@ -791,90 +724,62 @@ def _log_bf01_klca(
         log_ratio(x1, n1 * full_p1, null_p * null_p / full_p1)
         + log_ratio(x2, n1 * full_p2, 2.0 * null_p * null_s / full_p2)
         + log_ratio(x3, n1 * full_p3, null_s * null_s / full_p3)
-        + log_ratio(y, full_size * full_pm, null_p / full_pm)
-        + log_ratio(full_count_s, full_size * full_s, null_s / full_s)
+        + log_ratio(y, nm * full_pm, null_p / full_pm)
+        + log_ratio(full_count_s, nm * full_s, null_s / full_s)
     )
     null_prior_p = a0 + 3.0
-    null_prior_sum = null_prior_total + 6.0
-    null_prior_s = b0 + 3.0
-    null_posterior_centre = null_posterior_total + 3.0
     null_prior_centre = null_prior_total + 3.0
+    null_prior_s = b0 + 3.0
     null_occam = (
-        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        log_ratio(a0 - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
+        + log_ratio(b0 - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p1 = m1 + 3.0
-    full_prior_sum = base_2 + 9.0
+    full_prior_centre = base_2 + 3.0
     full_prior_p2 = m2 + 3.0
     full_prior_p3 = m3 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
-    full_prior_centre = base_2 + 3.0
     full_occam = (
-        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum / full_prior_p2))
-        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_sum / full_prior_p3))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(base_2 - 0.5, full_prior_centre, full_prior_sum / full_prior_centre)
+        log_ratio(m1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1))
+        + log_ratio(m2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre / full_prior_p2))
+        + log_ratio(m3 - 0.5, full_prior_p3, full_p3 * (full_prior_centre / full_prior_p3))
     )
     full_prior_pm = a + 3.0
-    full_prior_sum_2 = base + 6.0
-    full_prior_s = b + 3.0
-    full_posterior_centre_2 = full_posterior_total_2 + 3.0
     full_prior_centre_2 = base + 3.0
+    full_prior_s = b + 3.0
     full_occam_2 = (
-        log_ratio(a - 0.5, full_prior_pm, full_pm * (full_prior_sum_2 / full_prior_pm))
-        + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_sum_2 / full_prior_s))
-        + log_ratio(
-            full_posterior_total_2 - 0.5, full_posterior_centre_2,
-            full_posterior_sum_2 / full_posterior_centre_2
-        )
-        - log_ratio(base - 0.5, full_prior_centre_2, full_prior_sum_2 / full_prior_centre_2)
+        log_ratio(a - 0.5, full_prior_pm, full_pm * (full_prior_centre_2 / full_prior_pm))
+        + log_ratio(b - 0.5, full_prior_s, full_s * (full_prior_centre_2 / full_prior_s))
     )
-    gamma_factors_above = (
-        gamma_factor(a0) * gamma_factor(b0) * gamma_factor(null_posterior_total)
-        * gamma_factor(full_posterior_p1)
+    null_surplus = 3.0 * null_scale
+    prior_above = (
+        gamma_factor(base_2) * gamma_factor(base) * gamma_factor(a0) * gamma_factor(b0)
     )
-    gamma_factors_below = (
+    prior_below = (
+        gamma_factor(null_prior_total) * gamma_factor(m1) * gamma_factor(m2) * gamma_factor(m3)
+    )
+    prior_below_2 = gamma_factor(a) * gamma_factor(b)
+    posterior_above = (
+        gamma_factor(full_posterior_p1) * gamma_factor(full_posterior_p2)
+        * gamma_factor(full_posterior_p3) * gamma_factor(full_posterior_pm)
+    )
+    posterior_below = (
         gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
-        * gamma_factor(null_prior_total) * gamma_factor(m1)
+        * gamma_factor(full_posterior_total) * gamma_factor(full_posterior_total_2)
     )
-    gamma_factors_above_2 = (
-        gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_p3) * gamma_factor(base_2)
-        * gamma_factor(full_posterior_pm)
-    )
-    gamma_factors_below_2 = (
-        gamma_factor(m2) * gamma_factor(m3) * gamma_factor(full_posterior_total)
-        * gamma_factor(a)
-    )
-    gamma_factors_above_3 = gamma_factor(full_posterior_s) * gamma_factor(base)
-    gamma_factors_below_3 = gamma_factor(b) * gamma_factor(full_posterior_total_2)
-    sizes_above = (
-        null_prior_sum * full_posterior_sum * full_posterior_sum * full_posterior_sum_2
-    )
-    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum * full_prior_sum_2
+    posterior_above_2 = gamma_factor(full_posterior_s) * gamma_factor(null_posterior_total)
+    sizes_above = full_centre * full_centre * full_centre_2 * null_prior_centre
+    sizes_below = null_centre * full_prior_centre * full_prior_centre * full_prior_centre_2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
         - full_occam_2
-        + (
-            np.log(gamma_factors_above / gamma_factors_below)
-            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
-            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
-        )
+        + n1 * null_surplus * null_surplus
+        + (np.log(prior_above / prior_below) + np.log(1.0 / prior_below_2))
+        + (np.log(posterior_above / posterior_below) + np.log(posterior_above_2))
         + 0.5 * np.log(sizes_above / sizes_below)
     )
-    value = where(x1 + x2 + x3 + y + full_count_s == 0.0, 0.0, log_bayes_factor)
+    value = where(x1 + x2 + x3 + nm == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 

@@ -241,24 +241,23 @@ def _log_bf01_uc(
         log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
         + full_dropped_r2
     )
-    gamma_factors_above = (
-        gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
-    )
-    gamma_factors_below = (
-        gamma_factor(null_posterior_rate) * gamma_factor(a1) * gamma_factor(a2)
-    )
-    sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
+    prior_above = gamma_factor(shape)
+    prior_below = gamma_factor(a1) * gamma_factor(a2)
+    posterior_above = gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
+    posterior_below = gamma_factor(null_posterior_rate)
+    sizes_above = full_centre_r1 * full_centre_r2 * null_prior_rate
     sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
         - full_occam_2
-        + np.log(gamma_factors_above / gamma_factors_below)
+        + np.log(prior_above / prior_below)
+        + np.log(posterior_above / posterior_below)
         + 0.5 * np.log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
     )
-    value = where(x1 + t1 + x2 + t2 == 0.0, 0.0, log_bayes_factor)
+    value = where(t1 + x1 + (t2 + x2) == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
@@ -305,15 +304,17 @@ def _log_bf01_uc_steps(
         log_ratio(a2, full_centre_r2 - full_dropped_r2, full_r2 * (b2 / full_centre_r2))
         + full_dropped_r2
     )
-    gamma_factors_above = gamma_factor(shape) * gamma_factor(a1) * gamma_factor(a2)
-    sizes_above = null_centre_rate * full_centre_r1 * full_centre_r2
+    prior_above = gamma_factor(shape)
+    prior_below = gamma_factor(a1) * gamma_factor(a2)
+    sizes_above = full_centre_r1 * full_centre_r2 * null_centre_rate
     sizes_below = null_centre_rate * full_centre_r1 * full_centre_r2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
         - full_occam_2
-        + np.log(gamma_factors_above / gamma_factors_above)
+        + np.log(prior_above / prior_below)
+        + np.log(prior_below / prior_above)
         + 0.5 * np.log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
     )
@@ -438,24 +439,23 @@ def _log_bf01_jc(
         log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
         + full_dropped_r2
     )
-    gamma_factors_above = (
-        gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
-    )
-    gamma_factors_below = (
-        gamma_factor(null_posterior_rate) * gamma_factor(a1) * gamma_factor(a2)
-    )
-    sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
+    prior_above = gamma_factor(shape)
+    prior_below = gamma_factor(a1) * gamma_factor(a2)
+    posterior_above = gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
+    posterior_below = gamma_factor(null_posterior_rate)
+    sizes_above = full_centre_r1 * full_centre_r2 * null_prior_rate
     sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
         - full_occam_2
-        + np.log(gamma_factors_above / gamma_factors_below)
+        + np.log(prior_above / prior_below)
+        + np.log(posterior_above / posterior_below)
         + 0.5 * np.log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
     )
-    value = where(x1 + t1 + x2 + t2 == 0.0, 0.0, log_bayes_factor)
+    value = where(t1 + x1 + (t2 + x2) == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
@@ -516,15 +516,17 @@ def _log_bf01_jc_steps(
         log_ratio(a2, full_centre_r2 - full_dropped_r2, full_r2 * (b2 / full_centre_r2))
         + full_dropped_r2
     )
-    gamma_factors_above = gamma_factor(shape) * gamma_factor(a1) * gamma_factor(a2)
-    sizes_above = null_centre_rate * full_centre_r1 * full_centre_r2
+    prior_above = gamma_factor(shape)
+    prior_below = gamma_factor(a1) * gamma_factor(a2)
+    sizes_above = full_centre_r1 * full_centre_r2 * null_centre_rate
     sizes_below = null_centre_rate * full_centre_r1 * full_centre_r2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
         - full_occam_2
-        + np.log(gamma_factors_above / gamma_factors_above)
+        + np.log(prior_above / prior_below)
+        + np.log(prior_below / prior_above)
         + 0.5 * np.log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
     )
@@ -650,24 +652,23 @@ def _log_bf01_klca(
         log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
         + full_dropped_r2
     )
-    gamma_factors_above = (
-        gamma_factor(shape) * gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
-    )
-    gamma_factors_below = (
-        gamma_factor(null_posterior_rate) * gamma_factor(a1) * gamma_factor(a2)
-    )
-    sizes_above = null_prior_rate * full_centre_r1 * full_centre_r2
+    prior_above = gamma_factor(shape)
+    prior_below = gamma_factor(a1) * gamma_factor(a2)
+    posterior_above = gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
+    posterior_below = gamma_factor(null_posterior_rate)
+    sizes_above = full_centre_r1 * full_centre_r2 * null_prior_rate
     sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
         - full_occam_2
-        + np.log(gamma_factors_above / gamma_factors_below)
+        + np.log(prior_above / prior_below)
+        + np.log(posterior_above / posterior_below)
         + 0.5 * np.log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
     )
-    value = where(x1 + t1 + x2 + t2 == 0.0, 0.0, log_bayes_factor)
+    value = where(t1 + x1 + (t2 + x2) == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
@@ -718,15 +719,17 @@ def _log_bf01_klca_steps(
         log_ratio(a2, full_centre_r2 - full_dropped_r2, full_r2 * (b2 / full_centre_r2))
         + full_dropped_r2
     )
-    gamma_factors_above = gamma_factor(shape) * gamma_factor(a1) * gamma_factor(a2)
-    sizes_above = null_centre_rate * full_centre_r1 * full_centre_r2
+    prior_above = gamma_factor(shape)
+    prior_below = gamma_factor(a1) * gamma_factor(a2)
+    sizes_above = full_centre_r1 * full_centre_r2 * null_centre_rate
     sizes_below = null_centre_rate * full_centre_r1 * full_centre_r2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
         - full_occam_2
-        + np.log(gamma_factors_above / gamma_factors_above)
+        + np.log(prior_above / prior_below)
+        + np.log(prior_below / prior_above)
         + 0.5 * np.log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
     )

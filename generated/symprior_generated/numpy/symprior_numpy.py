@@ -59,16 +59,14 @@ def gamma_factor(z: Real) -> Real:
     """The h in (0, 1) with Gamma(z) = sqrt(2 pi) (z + 3)^(z - 1/2) exp(-z - 3) / h, for z > 0."""
     w = 1.0 / (z + 3.0)
     square = w * w
-    odd = 0.003350971761479519 * square - 0.0009093765147004865
-    odd = odd * square + 0.005271720193375454
-    odd = odd * square - 0.1744019936672091
-    odd = odd * square - 3.0833333333312125
-    even = -0.0012660381347789557 * square - 0.0028105184966017707
-    even = even * square + 0.0019184925824620766
-    even = even * square - 0.0013293235527110359
-    even = even * square + 2.253472221963272
-    even = even * square + 0.9999999999999971
-    return z * w * (odd * w + even)
+    series = (
+        -0.0012660381347789557 * square + (0.003350971761479519 * w - 0.0028105184966017707)
+    )
+    series = series * square + (-0.0009093765147004865 * w + 0.0019184925824620766)
+    series = series * square + (0.005271720193375454 * w - 0.0013293235527110359)
+    series = series * square + (-0.1744019936672091 * w + 2.253472221963272)
+    series = series * square + (-3.0833333333312125 * w + 0.9999999999999971)
+    return z * w * series
 
 
 def stirling_remainder(z: Real) -> Real:

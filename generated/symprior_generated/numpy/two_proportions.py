@@ -219,123 +219,89 @@ def _log_bf01_uc(
         & (np.floor(n2) == n2) & (full_count_s_2 >= 0.0) & (x1 < 1e+70) & (x2 < 1e+70)
         & (n1 < 1e+70) & (n2 < 1e+70)
     )
-    full_size = x1 + full_count_s
+    null_size = n1 + n2
     full_posterior_p1 = a1 + x1
     full_prior_total = a1 + b1
-    full_posterior_total = full_prior_total + full_size
-    full_posterior_sum = full_posterior_total + 6.0
-    full_scale = 1.0 / full_posterior_sum
+    full_posterior_total = full_prior_total + n1
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
     null_count_p = x1 + x2
     null_posterior_p = a + null_count_p
     null_prior_total = a + b
-    null_count_s = n1 + n2 - x1 - x2
-    null_size = null_count_p + null_count_s
     null_posterior_total = null_prior_total + null_size
-    null_posterior_sum = null_posterior_total + 6.0
-    null_scale = 1.0 / null_posterior_sum
+    null_centre = null_posterior_total + 3.0
+    null_scale = 1.0 / null_centre
     null_p = (null_posterior_p + 3.0) * null_scale
     full_posterior_s = b1 + full_count_s
     full_s = (full_posterior_s + 3.0) * full_scale
+    null_count_s = n1 + n2 - x1 - x2
     null_posterior_s = b + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
-    full_size_2 = x2 + full_count_s_2
     full_posterior_p2 = a2 + x2
     full_prior_total_2 = a2 + b2
-    full_posterior_total_2 = full_prior_total_2 + full_size_2
-    full_posterior_sum_2 = full_posterior_total_2 + 6.0
-    full_scale_2 = 1.0 / full_posterior_sum_2
+    full_posterior_total_2 = full_prior_total_2 + n2
+    full_centre_2 = full_posterior_total_2 + 3.0
+    full_scale_2 = 1.0 / full_centre_2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale_2
     full_posterior_s_2 = b2 + full_count_s_2
     full_s_2 = (full_posterior_s_2 + 3.0) * full_scale_2
     log_likelihood_ratio = (
-        log_ratio(x1, full_size * full_p1, null_p / full_p1)
-        + log_ratio(full_count_s, full_size * full_s, null_s / full_s)
-        + log_ratio(x2, full_size_2 * full_p2, null_p / full_p2)
-        + log_ratio(full_count_s_2, full_size_2 * full_s_2, null_s / full_s_2)
+        log_ratio(x1, n1 * full_p1, null_p / full_p1)
+        + log_ratio(full_count_s, n1 * full_s, null_s / full_s)
+        + log_ratio(x2, n2 * full_p2, null_p / full_p2)
+        + log_ratio(full_count_s_2, n2 * full_s_2, null_s / full_s_2)
     )
     null_prior_p = a + 3.0
-    null_prior_sum = null_prior_total + 6.0
-    null_prior_s = b + 3.0
-    null_posterior_centre = null_posterior_total + 3.0
     null_prior_centre = null_prior_total + 3.0
+    null_prior_s = b + 3.0
     null_occam = (
-        log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-        + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
+        + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p1 = a1 + 3.0
-    full_prior_sum = full_prior_total + 6.0
-    full_prior_s = b1 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
     full_prior_centre = full_prior_total + 3.0
+    full_prior_s = b1 + 3.0
     full_occam = (
-        log_ratio(a1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + log_ratio(b1 - 0.5, full_prior_s, full_s * (full_prior_sum / full_prior_s))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
-        )
+        log_ratio(a1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1))
+        + log_ratio(b1 - 0.5, full_prior_s, full_s * (full_prior_centre / full_prior_s))
     )
     full_prior_p2 = a2 + 3.0
-    full_prior_sum_2 = full_prior_total_2 + 6.0
-    full_prior_s_2 = b2 + 3.0
-    full_posterior_centre_2 = full_posterior_total_2 + 3.0
     full_prior_centre_2 = full_prior_total_2 + 3.0
+    full_prior_s_2 = b2 + 3.0
     full_occam_2 = (
-        log_ratio(a2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum_2 / full_prior_p2))
-        + log_ratio(b2 - 0.5, full_prior_s_2, full_s_2 * (full_prior_sum_2 / full_prior_s_2))
-        + log_ratio(
-            full_posterior_total_2 - 0.5, full_posterior_centre_2,
-            full_posterior_sum_2 / full_posterior_centre_2
-        )
-        - log_ratio(
-            full_prior_total_2 - 0.5, full_prior_centre_2,
-            full_prior_sum_2 / full_prior_centre_2
-        )
+        log_ratio(a2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre_2 / full_prior_p2))
+        + log_ratio(b2 - 0.5, full_prior_s_2, full_s_2 * (full_prior_centre_2 / full_prior_s_2))
     )
-    gamma_factors_above = (
-        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total)
-        * gamma_factor(full_posterior_p1)
+    prior_above = (
+        gamma_factor(full_prior_total) * gamma_factor(full_prior_total_2) * gamma_factor(a)
+        * gamma_factor(b)
     )
-    gamma_factors_below = (
-        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
-        * gamma_factor(null_prior_total) * gamma_factor(a1)
+    prior_below = (
+        gamma_factor(null_prior_total) * gamma_factor(a1) * gamma_factor(b1) * gamma_factor(a2)
     )
-    gamma_factors_above_2 = (
-        gamma_factor(full_posterior_s) * gamma_factor(full_prior_total)
+    prior_below_2 = gamma_factor(b2)
+    posterior_above = (
+        gamma_factor(full_posterior_p1) * gamma_factor(full_posterior_s)
         * gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_s_2)
     )
-    gamma_factors_below_2 = (
-        gamma_factor(b1) * gamma_factor(full_posterior_total) * gamma_factor(a2)
-        * gamma_factor(b2)
+    posterior_below = (
+        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
+        * gamma_factor(full_posterior_total) * gamma_factor(full_posterior_total_2)
     )
-    gamma_factors_above_3 = gamma_factor(full_prior_total_2)
-    gamma_factors_below_3 = gamma_factor(full_posterior_total_2)
-    sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum_2
-    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum_2
+    posterior_above_2 = gamma_factor(null_posterior_total)
+    sizes_above = full_centre * full_centre_2 * null_prior_centre
+    sizes_below = null_centre * full_prior_centre * full_prior_centre_2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
         - full_occam_2
-        + (
-            np.log(gamma_factors_above / gamma_factors_below)
-            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
-            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
-        )
+        + (np.log(prior_above / prior_below) + np.log(1.0 / prior_below_2))
+        + (np.log(posterior_above / posterior_below) + np.log(posterior_above_2))
         + 0.5 * np.log(sizes_above / sizes_below)
     )
-    value = where(x1 + full_count_s + x2 + full_count_s_2 == 0.0, 0.0, log_bayes_factor)
+    value = where(null_size == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
@@ -447,123 +413,89 @@ def _log_bf01_jc(
         & (n1 < 1e+70)
         & (n2 < 1e+70)
     )
-    full_size = x1 + full_count_s
+    null_size = n1 + n2
     full_posterior_p1 = a1 + x1
     full_prior_total = a1 + b1
-    full_posterior_total = full_prior_total + full_size
-    full_posterior_sum = full_posterior_total + 6.0
-    full_scale = 1.0 / full_posterior_sum
+    full_posterior_total = full_prior_total + n1
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
     null_count_p = x1 + x2
     null_posterior_p = a + null_count_p
     null_prior_total = a + b
-    null_count_s = n1 + n2 - x1 - x2
-    null_size = null_count_p + null_count_s
     null_posterior_total = null_prior_total + null_size
-    null_posterior_sum = null_posterior_total + 6.0
-    null_scale = 1.0 / null_posterior_sum
+    null_centre = null_posterior_total + 3.0
+    null_scale = 1.0 / null_centre
     null_p = (null_posterior_p + 3.0) * null_scale
     full_posterior_s = b1 + full_count_s
     full_s = (full_posterior_s + 3.0) * full_scale
+    null_count_s = n1 + n2 - x1 - x2
     null_posterior_s = b + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
-    full_size_2 = x2 + full_count_s_2
     full_posterior_p2 = a2 + x2
     full_prior_total_2 = a2 + b2
-    full_posterior_total_2 = full_prior_total_2 + full_size_2
-    full_posterior_sum_2 = full_posterior_total_2 + 6.0
-    full_scale_2 = 1.0 / full_posterior_sum_2
+    full_posterior_total_2 = full_prior_total_2 + n2
+    full_centre_2 = full_posterior_total_2 + 3.0
+    full_scale_2 = 1.0 / full_centre_2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale_2
     full_posterior_s_2 = b2 + full_count_s_2
     full_s_2 = (full_posterior_s_2 + 3.0) * full_scale_2
     log_likelihood_ratio = (
-        log_ratio(x1, full_size * full_p1, null_p / full_p1)
-        + log_ratio(full_count_s, full_size * full_s, null_s / full_s)
-        + log_ratio(x2, full_size_2 * full_p2, null_p / full_p2)
-        + log_ratio(full_count_s_2, full_size_2 * full_s_2, null_s / full_s_2)
+        log_ratio(x1, n1 * full_p1, null_p / full_p1)
+        + log_ratio(full_count_s, n1 * full_s, null_s / full_s)
+        + log_ratio(x2, n2 * full_p2, null_p / full_p2)
+        + log_ratio(full_count_s_2, n2 * full_s_2, null_s / full_s_2)
     )
     null_prior_p = a + 3.0
-    null_prior_sum = null_prior_total + 6.0
-    null_prior_s = b + 3.0
-    null_posterior_centre = null_posterior_total + 3.0
     null_prior_centre = null_prior_total + 3.0
+    null_prior_s = b + 3.0
     null_occam = (
-        log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-        + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
+        + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p1 = a1 + 3.0
-    full_prior_sum = full_prior_total + 6.0
-    full_prior_s = b1 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
     full_prior_centre = full_prior_total + 3.0
+    full_prior_s = b1 + 3.0
     full_occam = (
-        log_ratio(a1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + log_ratio(b1 - 0.5, full_prior_s, full_s * (full_prior_sum / full_prior_s))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(
-            full_prior_total - 0.5, full_prior_centre, full_prior_sum / full_prior_centre
-        )
+        log_ratio(a1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1))
+        + log_ratio(b1 - 0.5, full_prior_s, full_s * (full_prior_centre / full_prior_s))
     )
     full_prior_p2 = a2 + 3.0
-    full_prior_sum_2 = full_prior_total_2 + 6.0
-    full_prior_s_2 = b2 + 3.0
-    full_posterior_centre_2 = full_posterior_total_2 + 3.0
     full_prior_centre_2 = full_prior_total_2 + 3.0
+    full_prior_s_2 = b2 + 3.0
     full_occam_2 = (
-        log_ratio(a2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum_2 / full_prior_p2))
-        + log_ratio(b2 - 0.5, full_prior_s_2, full_s_2 * (full_prior_sum_2 / full_prior_s_2))
-        + log_ratio(
-            full_posterior_total_2 - 0.5, full_posterior_centre_2,
-            full_posterior_sum_2 / full_posterior_centre_2
-        )
-        - log_ratio(
-            full_prior_total_2 - 0.5, full_prior_centre_2,
-            full_prior_sum_2 / full_prior_centre_2
-        )
+        log_ratio(a2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre_2 / full_prior_p2))
+        + log_ratio(b2 - 0.5, full_prior_s_2, full_s_2 * (full_prior_centre_2 / full_prior_s_2))
     )
-    gamma_factors_above = (
-        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total)
-        * gamma_factor(full_posterior_p1)
+    prior_above = (
+        gamma_factor(full_prior_total) * gamma_factor(full_prior_total_2) * gamma_factor(a)
+        * gamma_factor(b)
     )
-    gamma_factors_below = (
-        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
-        * gamma_factor(null_prior_total) * gamma_factor(a1)
+    prior_below = (
+        gamma_factor(null_prior_total) * gamma_factor(a1) * gamma_factor(b1) * gamma_factor(a2)
     )
-    gamma_factors_above_2 = (
-        gamma_factor(full_posterior_s) * gamma_factor(full_prior_total)
+    prior_below_2 = gamma_factor(b2)
+    posterior_above = (
+        gamma_factor(full_posterior_p1) * gamma_factor(full_posterior_s)
         * gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_s_2)
     )
-    gamma_factors_below_2 = (
-        gamma_factor(b1) * gamma_factor(full_posterior_total) * gamma_factor(a2)
-        * gamma_factor(b2)
+    posterior_below = (
+        gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
+        * gamma_factor(full_posterior_total) * gamma_factor(full_posterior_total_2)
     )
-    gamma_factors_above_3 = gamma_factor(full_prior_total_2)
-    gamma_factors_below_3 = gamma_factor(full_posterior_total_2)
-    sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum_2
-    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum_2
+    posterior_above_2 = gamma_factor(null_posterior_total)
+    sizes_above = full_centre * full_centre_2 * null_prior_centre
+    sizes_below = null_centre * full_prior_centre * full_prior_centre_2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
         - full_occam_2
-        + (
-            np.log(gamma_factors_above / gamma_factors_below)
-            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
-            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
-        )
+        + (np.log(prior_above / prior_below) + np.log(1.0 / prior_below_2))
+        + (np.log(posterior_above / posterior_below) + np.log(posterior_above_2))
         + 0.5 * np.log(sizes_above / sizes_below)
     )
-    value = where(x1 + full_count_s + x2 + full_count_s_2 == 0.0, 0.0, log_bayes_factor)
+    value = where(null_size == 0.0, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
@@ -672,7 +604,9 @@ def _log_bf01_klca(
 ) -> Real:
     full_count_s = n1 - x1
     full_count_s_2 = n2 - x2
-    empty = where(n1 + n2 == 0.0, 1.0, 0.0)
+    null_size = n1 + n2
+    test = null_size == 0.0
+    empty = where(test, 1.0, 0.0)
     total = 2.0 * empty + n1 + n2
     w1 = (empty + n1) / total
     base = a1 + b1
@@ -695,116 +629,83 @@ def _log_bf01_klca(
         & (x2 < 1e+70) & (n1 < 1e+70) & (n2 < 1e+70) & (a > 1e-70) & (a < 1e+70) & (b > 1e-70)
         & (b < 1e+70)
     )
-    full_size = x1 + full_count_s
     full_posterior_p1 = a1 + x1
-    full_posterior_total = base + full_size
-    full_posterior_sum = full_posterior_total + 6.0
-    full_scale = 1.0 / full_posterior_sum
+    full_posterior_total = base + n1
+    full_centre = full_posterior_total + 3.0
+    full_scale = 1.0 / full_centre
     full_p1 = (full_posterior_p1 + 3.0) * full_scale
     null_count_p = x1 + x2
     null_posterior_p = a + null_count_p
     null_prior_total = a + b
-    null_count_s = n1 + n2 - x1 - x2
-    null_size = null_count_p + null_count_s
     null_posterior_total = null_prior_total + null_size
-    null_posterior_sum = null_posterior_total + 6.0
-    null_scale = 1.0 / null_posterior_sum
+    null_centre = null_posterior_total + 3.0
+    null_scale = 1.0 / null_centre
     null_p = (null_posterior_p + 3.0) * null_scale
     full_posterior_s = b1 + full_count_s
     full_s = (full_posterior_s + 3.0) * full_scale
+    null_count_s = n1 + n2 - x1 - x2
     null_posterior_s = b + null_count_s
     null_s = (null_posterior_s + 3.0) * null_scale
-    full_size_2 = x2 + full_count_s_2
     full_posterior_p2 = a2 + x2
-    full_posterior_total_2 = base_2 + full_size_2
-    full_posterior_sum_2 = full_posterior_total_2 + 6.0
-    full_scale_2 = 1.0 / full_posterior_sum_2
+    full_posterior_total_2 = base_2 + n2
+    full_centre_2 = full_posterior_total_2 + 3.0
+    full_scale_2 = 1.0 / full_centre_2
     full_p2 = (full_posterior_p2 + 3.0) * full_scale_2
     full_posterior_s_2 = b2 + full_count_s_2
     full_s_2 = (full_posterior_s_2 + 3.0) * full_scale_2
     log_likelihood_ratio = (
-        log_ratio(x1, full_size * full_p1, null_p / full_p1)
-        + log_ratio(full_count_s, full_size * full_s, null_s / full_s)
-        + log_ratio(x2, full_size_2 * full_p2, null_p / full_p2)
-        + log_ratio(full_count_s_2, full_size_2 * full_s_2, null_s / full_s_2)
+        log_ratio(x1, n1 * full_p1, null_p / full_p1)
+        + log_ratio(full_count_s, n1 * full_s, null_s / full_s)
+        + log_ratio(x2, n2 * full_p2, null_p / full_p2)
+        + log_ratio(full_count_s_2, n2 * full_s_2, null_s / full_s_2)
     )
     null_prior_p = a + 3.0
-    null_prior_sum = null_prior_total + 6.0
-    null_prior_s = b + 3.0
-    null_posterior_centre = null_posterior_total + 3.0
     null_prior_centre = null_prior_total + 3.0
+    null_prior_s = b + 3.0
     null_occam = (
-        log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_sum / null_prior_p))
-        + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_sum / null_prior_s))
-        + log_ratio(
-            null_posterior_total - 0.5, null_posterior_centre,
-            null_posterior_sum / null_posterior_centre
-        )
-        - log_ratio(
-            null_prior_total - 0.5, null_prior_centre, null_prior_sum / null_prior_centre
-        )
+        log_ratio(a - 0.5, null_prior_p, null_p * (null_prior_centre / null_prior_p))
+        + log_ratio(b - 0.5, null_prior_s, null_s * (null_prior_centre / null_prior_s))
     )
     full_prior_p1 = a1 + 3.0
-    full_prior_sum = base + 6.0
-    full_prior_s = b1 + 3.0
-    full_posterior_centre = full_posterior_total + 3.0
     full_prior_centre = base + 3.0
+    full_prior_s = b1 + 3.0
     full_occam = (
-        log_ratio(a1 - 0.5, full_prior_p1, full_p1 * (full_prior_sum / full_prior_p1))
-        + log_ratio(b1 - 0.5, full_prior_s, full_s * (full_prior_sum / full_prior_s))
-        + log_ratio(
-            full_posterior_total - 0.5, full_posterior_centre,
-            full_posterior_sum / full_posterior_centre
-        )
-        - log_ratio(base - 0.5, full_prior_centre, full_prior_sum / full_prior_centre)
+        log_ratio(a1 - 0.5, full_prior_p1, full_p1 * (full_prior_centre / full_prior_p1))
+        + log_ratio(b1 - 0.5, full_prior_s, full_s * (full_prior_centre / full_prior_s))
     )
     full_prior_p2 = a2 + 3.0
-    full_prior_sum_2 = base_2 + 6.0
-    full_prior_s_2 = b2 + 3.0
-    full_posterior_centre_2 = full_posterior_total_2 + 3.0
     full_prior_centre_2 = base_2 + 3.0
+    full_prior_s_2 = b2 + 3.0
     full_occam_2 = (
-        log_ratio(a2 - 0.5, full_prior_p2, full_p2 * (full_prior_sum_2 / full_prior_p2))
-        + log_ratio(b2 - 0.5, full_prior_s_2, full_s_2 * (full_prior_sum_2 / full_prior_s_2))
-        + log_ratio(
-            full_posterior_total_2 - 0.5, full_posterior_centre_2,
-            full_posterior_sum_2 / full_posterior_centre_2
-        )
-        - log_ratio(base_2 - 0.5, full_prior_centre_2, full_prior_sum_2 / full_prior_centre_2)
+        log_ratio(a2 - 0.5, full_prior_p2, full_p2 * (full_prior_centre_2 / full_prior_p2))
+        + log_ratio(b2 - 0.5, full_prior_s_2, full_s_2 * (full_prior_centre_2 / full_prior_s_2))
     )
-    gamma_factors_above = (
-        gamma_factor(a) * gamma_factor(b) * gamma_factor(null_posterior_total)
-        * gamma_factor(full_posterior_p1)
+    prior_above = gamma_factor(base) * gamma_factor(base_2) * gamma_factor(a) * gamma_factor(b)
+    prior_below = (
+        gamma_factor(null_prior_total) * gamma_factor(a1) * gamma_factor(b1) * gamma_factor(a2)
     )
-    gamma_factors_below = (
+    prior_below_2 = gamma_factor(b2)
+    posterior_above = (
+        gamma_factor(full_posterior_p1) * gamma_factor(full_posterior_s)
+        * gamma_factor(full_posterior_p2) * gamma_factor(full_posterior_s_2)
+    )
+    posterior_below = (
         gamma_factor(null_posterior_p) * gamma_factor(null_posterior_s)
-        * gamma_factor(null_prior_total) * gamma_factor(a1)
+        * gamma_factor(full_posterior_total) * gamma_factor(full_posterior_total_2)
     )
-    gamma_factors_above_2 = (
-        gamma_factor(full_posterior_s) * gamma_factor(base) * gamma_factor(full_posterior_p2)
-        * gamma_factor(full_posterior_s_2)
-    )
-    gamma_factors_below_2 = (
-        gamma_factor(b1) * gamma_factor(full_posterior_total) * gamma_factor(a2)
-        * gamma_factor(b2)
-    )
-    gamma_factors_above_3 = gamma_factor(base_2)
-    gamma_factors_below_3 = gamma_factor(full_posterior_total_2)
-    sizes_above = null_prior_sum * full_posterior_sum * full_posterior_sum_2
-    sizes_below = null_posterior_sum * full_prior_sum * full_prior_sum_2
+    posterior_above_2 = gamma_factor(null_posterior_total)
+    sizes_above = full_centre * full_centre_2 * null_prior_centre
+    sizes_below = null_centre * full_prior_centre * full_prior_centre_2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
         - full_occam
         - full_occam_2
-        + (
-            np.log(gamma_factors_above / gamma_factors_below)
-            + np.log(gamma_factors_above_2 / gamma_factors_below_2)
-            + np.log(gamma_factors_above_3 / gamma_factors_below_3)
-        )
+        + (np.log(prior_above / prior_below) + np.log(1.0 / prior_below_2))
+        + (np.log(posterior_above / posterior_below) + np.log(posterior_above_2))
         + 0.5 * np.log(sizes_above / sizes_below)
     )
-    value = where(x1 + full_count_s + x2 + full_count_s_2 == 0.0, 0.0, log_bayes_factor)
+    value = where(test, 0.0, log_bayes_factor)
     return where(valid, value, np.nan)
 
 
