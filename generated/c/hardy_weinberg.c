@@ -28,7 +28,7 @@
 #endif
 
 #if defined(__GNUC__)
-#define SYMPRIOR_PREFETCH(p) __builtin_prefetch((const void *)((uintptr_t)(p) + 1024))
+#define SYMPRIOR_PREFETCH(p) __builtin_prefetch((const void *)((uintptr_t)(p) + 8 * SYMPRIOR_BLOCK))
 #else
 #define SYMPRIOR_PREFETCH(p) (void)(p)
 #endif
@@ -43,7 +43,7 @@
 #define SYMPRIOR_CLONES
 #endif
 
-#define SYMPRIOR_BLOCK 1024
+#define SYMPRIOR_BLOCK 256
 /* Tables start this far apart. At a power of two they would compete for the same cache lines. */
 #define SYMPRIOR_STRIDE (32768 + 520)
 
@@ -198,7 +198,8 @@ SYMPRIOR_INLINE void symprior_run(
 SYMPRIOR_INLINE double symprior_fast_log(double x)
 {
     double m = symprior_mantissa(x);
-    double s = (m - 1.0) / (m + 1.0);
+    double f = m - 1.0;
+    double s = f / (m + 1.0);
     double t = s * s;
     double square = t * t;
     double series = (
@@ -206,7 +207,7 @@ SYMPRIOR_INLINE double symprior_fast_log(double x)
     );
     series = series * square + (0.2222221103781659 * t + 0.28571428626570206);
     series = series * square + (0.3999999999989819 * t + 0.666666666666667);
-    return 0.6931471805599453 * symprior_exponent(x) + s * (series * t + 2.0);
+    return 0.6931471805599453 * symprior_exponent(x) + (f - s * (f - t * series));
 }
 
 /* count log(ratio) - expected (ratio - 1), the log of a ratio of Poisson likelihoods.
@@ -444,25 +445,37 @@ static int log_bf01_uc_look_up(
     const double *x1 = in[0];
     const double *x2 = in[1];
     const double *x3 = in[2];
+    uint32_t places[6][SYMPRIOR_BLOCK];
+    uint64_t bits = 0;
     for (size_t row = 0; row < rows; row++) {
-        SYMPRIOR_PREFETCH(&x1[row]);
-        SYMPRIOR_PREFETCH(&x2[row]);
-        SYMPRIOR_PREFETCH(&x3[row]);
         const uint64_t counts[] = {
             symprior_whole(x1[row]), symprior_whole(x2[row]), symprior_whole(x3[row])
         };
         uint64_t indices[6];
         log_bf01_uc_indices(counts[0], counts[1], counts[2], indices);
-        uint64_t bits = (
+        bits |= (
             counts[0] | counts[1] | counts[2] | indices[0] | indices[1] | indices[2] | indices[3]
             | indices[4] | indices[5]
         );
-        if (bits >= tables.length) return 0;
+        places[0][row] = (uint32_t)indices[0];
+        places[1][row] = (uint32_t)indices[1];
+        places[2][row] = (uint32_t)indices[2];
+        places[3][row] = (uint32_t)indices[3];
+        places[4][row] = (uint32_t)indices[4];
+        places[5][row] = (uint32_t)indices[5];
+    }
+    if (bits >= tables.length) return 0;
+    for (size_t row = 0; row < rows; row++) {
+        SYMPRIOR_PREFETCH(&x1[row]);
+        SYMPRIOR_PREFETCH(&x2[row]);
+        SYMPRIOR_PREFETCH(&x3[row]);
         uint64_t sum = (
-            tables.entries[0 * SYMPRIOR_STRIDE + indices[0]] + tables.entries[1 * SYMPRIOR_STRIDE
-            + indices[1]] + tables.entries[2 * SYMPRIOR_STRIDE + indices[2]]
-            + tables.entries[3 * SYMPRIOR_STRIDE + indices[3]] + tables.entries[4 * SYMPRIOR_STRIDE
-            + indices[4]] + tables.entries[5 * SYMPRIOR_STRIDE + indices[5]]
+            tables.entries[0 * SYMPRIOR_STRIDE + places[0][row]]
+            + tables.entries[1 * SYMPRIOR_STRIDE + places[1][row]]
+            + tables.entries[2 * SYMPRIOR_STRIDE + places[2][row]]
+            + tables.entries[3 * SYMPRIOR_STRIDE + places[3][row]]
+            + tables.entries[4 * SYMPRIOR_STRIDE + places[4][row]]
+            + tables.entries[5 * SYMPRIOR_STRIDE + places[5][row]]
         );
         out[row] = tables.offset + tables.unit * (double)(int64_t)sum;
     }
@@ -770,25 +783,37 @@ static int log_bf01_jc_look_up(
     const double *x1 = in[0];
     const double *x2 = in[1];
     const double *x3 = in[2];
+    uint32_t places[6][SYMPRIOR_BLOCK];
+    uint64_t bits = 0;
     for (size_t row = 0; row < rows; row++) {
-        SYMPRIOR_PREFETCH(&x1[row]);
-        SYMPRIOR_PREFETCH(&x2[row]);
-        SYMPRIOR_PREFETCH(&x3[row]);
         const uint64_t counts[] = {
             symprior_whole(x1[row]), symprior_whole(x2[row]), symprior_whole(x3[row])
         };
         uint64_t indices[6];
         log_bf01_jc_indices(counts[0], counts[1], counts[2], indices);
-        uint64_t bits = (
+        bits |= (
             counts[0] | counts[1] | counts[2] | indices[0] | indices[1] | indices[2] | indices[3]
             | indices[4] | indices[5]
         );
-        if (bits >= tables.length) return 0;
+        places[0][row] = (uint32_t)indices[0];
+        places[1][row] = (uint32_t)indices[1];
+        places[2][row] = (uint32_t)indices[2];
+        places[3][row] = (uint32_t)indices[3];
+        places[4][row] = (uint32_t)indices[4];
+        places[5][row] = (uint32_t)indices[5];
+    }
+    if (bits >= tables.length) return 0;
+    for (size_t row = 0; row < rows; row++) {
+        SYMPRIOR_PREFETCH(&x1[row]);
+        SYMPRIOR_PREFETCH(&x2[row]);
+        SYMPRIOR_PREFETCH(&x3[row]);
         uint64_t sum = (
-            tables.entries[0 * SYMPRIOR_STRIDE + indices[0]] + tables.entries[1 * SYMPRIOR_STRIDE
-            + indices[1]] + tables.entries[2 * SYMPRIOR_STRIDE + indices[2]]
-            + tables.entries[3 * SYMPRIOR_STRIDE + indices[3]] + tables.entries[4 * SYMPRIOR_STRIDE
-            + indices[4]] + tables.entries[5 * SYMPRIOR_STRIDE + indices[5]]
+            tables.entries[0 * SYMPRIOR_STRIDE + places[0][row]]
+            + tables.entries[1 * SYMPRIOR_STRIDE + places[1][row]]
+            + tables.entries[2 * SYMPRIOR_STRIDE + places[2][row]]
+            + tables.entries[3 * SYMPRIOR_STRIDE + places[3][row]]
+            + tables.entries[4 * SYMPRIOR_STRIDE + places[4][row]]
+            + tables.entries[5 * SYMPRIOR_STRIDE + places[5][row]]
         );
         out[row] = tables.offset + tables.unit * (double)(int64_t)sum;
     }
@@ -1092,25 +1117,37 @@ static int log_bf01_klca_look_up(
     const double *x1 = in[0];
     const double *x2 = in[1];
     const double *x3 = in[2];
+    uint32_t places[6][SYMPRIOR_BLOCK];
+    uint64_t bits = 0;
     for (size_t row = 0; row < rows; row++) {
-        SYMPRIOR_PREFETCH(&x1[row]);
-        SYMPRIOR_PREFETCH(&x2[row]);
-        SYMPRIOR_PREFETCH(&x3[row]);
         const uint64_t counts[] = {
             symprior_whole(x1[row]), symprior_whole(x2[row]), symprior_whole(x3[row])
         };
         uint64_t indices[6];
         log_bf01_klca_indices(counts[0], counts[1], counts[2], indices);
-        uint64_t bits = (
+        bits |= (
             counts[0] | counts[1] | counts[2] | indices[0] | indices[1] | indices[2] | indices[3]
             | indices[4] | indices[5]
         );
-        if (bits >= tables.length) return 0;
+        places[0][row] = (uint32_t)indices[0];
+        places[1][row] = (uint32_t)indices[1];
+        places[2][row] = (uint32_t)indices[2];
+        places[3][row] = (uint32_t)indices[3];
+        places[4][row] = (uint32_t)indices[4];
+        places[5][row] = (uint32_t)indices[5];
+    }
+    if (bits >= tables.length) return 0;
+    for (size_t row = 0; row < rows; row++) {
+        SYMPRIOR_PREFETCH(&x1[row]);
+        SYMPRIOR_PREFETCH(&x2[row]);
+        SYMPRIOR_PREFETCH(&x3[row]);
         uint64_t sum = (
-            tables.entries[0 * SYMPRIOR_STRIDE + indices[0]] + tables.entries[1 * SYMPRIOR_STRIDE
-            + indices[1]] + tables.entries[2 * SYMPRIOR_STRIDE + indices[2]]
-            + tables.entries[3 * SYMPRIOR_STRIDE + indices[3]] + tables.entries[4 * SYMPRIOR_STRIDE
-            + indices[4]] + tables.entries[5 * SYMPRIOR_STRIDE + indices[5]]
+            tables.entries[0 * SYMPRIOR_STRIDE + places[0][row]]
+            + tables.entries[1 * SYMPRIOR_STRIDE + places[1][row]]
+            + tables.entries[2 * SYMPRIOR_STRIDE + places[2][row]]
+            + tables.entries[3 * SYMPRIOR_STRIDE + places[3][row]]
+            + tables.entries[4 * SYMPRIOR_STRIDE + places[4][row]]
+            + tables.entries[5 * SYMPRIOR_STRIDE + places[5][row]]
         );
         out[row] = tables.offset + tables.unit * (double)(int64_t)sum;
     }
@@ -1402,25 +1439,37 @@ static int log_bf01_given_look_up(
     const double *x1 = in[0];
     const double *x2 = in[1];
     const double *x3 = in[2];
+    uint32_t places[6][SYMPRIOR_BLOCK];
+    uint64_t bits = 0;
     for (size_t row = 0; row < rows; row++) {
-        SYMPRIOR_PREFETCH(&x1[row]);
-        SYMPRIOR_PREFETCH(&x2[row]);
-        SYMPRIOR_PREFETCH(&x3[row]);
         const uint64_t counts[] = {
             symprior_whole(x1[row]), symprior_whole(x2[row]), symprior_whole(x3[row])
         };
         uint64_t indices[6];
         log_bf01_given_indices(counts[0], counts[1], counts[2], indices);
-        uint64_t bits = (
+        bits |= (
             counts[0] | counts[1] | counts[2] | indices[0] | indices[1] | indices[2] | indices[3]
             | indices[4] | indices[5]
         );
-        if (bits >= tables.length) return 0;
+        places[0][row] = (uint32_t)indices[0];
+        places[1][row] = (uint32_t)indices[1];
+        places[2][row] = (uint32_t)indices[2];
+        places[3][row] = (uint32_t)indices[3];
+        places[4][row] = (uint32_t)indices[4];
+        places[5][row] = (uint32_t)indices[5];
+    }
+    if (bits >= tables.length) return 0;
+    for (size_t row = 0; row < rows; row++) {
+        SYMPRIOR_PREFETCH(&x1[row]);
+        SYMPRIOR_PREFETCH(&x2[row]);
+        SYMPRIOR_PREFETCH(&x3[row]);
         uint64_t sum = (
-            tables.entries[0 * SYMPRIOR_STRIDE + indices[0]] + tables.entries[1 * SYMPRIOR_STRIDE
-            + indices[1]] + tables.entries[2 * SYMPRIOR_STRIDE + indices[2]]
-            + tables.entries[3 * SYMPRIOR_STRIDE + indices[3]] + tables.entries[4 * SYMPRIOR_STRIDE
-            + indices[4]] + tables.entries[5 * SYMPRIOR_STRIDE + indices[5]]
+            tables.entries[0 * SYMPRIOR_STRIDE + places[0][row]]
+            + tables.entries[1 * SYMPRIOR_STRIDE + places[1][row]]
+            + tables.entries[2 * SYMPRIOR_STRIDE + places[2][row]]
+            + tables.entries[3 * SYMPRIOR_STRIDE + places[3][row]]
+            + tables.entries[4 * SYMPRIOR_STRIDE + places[4][row]]
+            + tables.entries[5 * SYMPRIOR_STRIDE + places[5][row]]
         );
         out[row] = tables.offset + tables.unit * (double)(int64_t)sum;
     }

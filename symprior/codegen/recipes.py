@@ -67,11 +67,12 @@ def _fitted(function: Callable[[Any, Any], Any], end: float, terms: int, x: Node
 def fast_log(x: Node) -> Node:
     """log(x) for a positive normal double, without a call or a branch, so that loops vectorise."""
     m = named("m", apply("mantissa", x))
-    s = named("s", (m - 1) / (m + 1))
+    f = named("f", m - 1)
+    s = named("s", f / (m + 1))
     t = named("t", s * s)
-    # log(m) = 2 atanh(s) = 2 s + s^3 series(s^2).
+    # log(m) = 2 atanh(s) = 2 s + s^3 series(s^2), and 2 s rounds less as f - s f.
     series = _fitted(lambda mp, t: 2 * (mp.atanh(mp.sqrt(t)) / mp.sqrt(t) - 1) / t, 0.0295, 7, t)
-    return math.log(2) * apply("exponent", x) + s * (series * t + 2)
+    return math.log(2) * apply("exponent", x) + (f - s * (f - t * series))
 
 
 @_recipe

@@ -7,7 +7,7 @@ Each model is evaluated at its own posterior mean, after SHIFT is added to the h
 
 With log Gamma(z) = (z - 1/2) log(z + SHIFT) - z - log gamma_factor(z) + constant, each of these is
 a sum of terms `count * log(ratio)`. From each we take `expected * (ratio - 1)`. What is taken sums
-to zero over a simplex, and it cancels both the term's bulk and the rounding of the ratio.
+to zero, or to a small known term, and it cancels both the bulk and the rounding of the ratio.
 """
 
 import sys
@@ -79,7 +79,8 @@ def log_bayes_factor(form: ClosedForm, lower: Lowering) -> Node:
     pools = [pool for update in form.null if (pool := _pool(update, form, lower))]
     pooled = {coordinate: pool.applies for pool in pools for coordinate in pool.coordinates}
     sources = [_sources(update, form) for update in form.full]
-    null = [_fit(update, lower, "null", pooled, None in sources) for update in form.null]
+    normalised = None in sources
+    null = [_fit(update, lower, "null", pooled, normalised) for update in form.null]
     full = [_fit(update, lower, "full", pooled, False) for update in form.full]
     means = {cell.coordinate: cell.mean for fit in null for cell in fit.cells}
     embedding = dict(form.embedding)
@@ -88,16 +89,17 @@ def log_bayes_factor(form: ClosedForm, lower: Lowering) -> Node:
         for fit in full
         for cell in fit.cells
     )
+    leftovers = (
+        _size(update, lower) * null[pair[0]].surplus * null[pair[1]].surplus
+        for update, pair in zip(form.full, sources, strict=True)
+        if pair and len(pair) == 2
+    )
     value = ir.total(
         (
             named("log_likelihood_ratio", likelihood),
             *(fit.occam for fit in null),
             *(-fit.occam for fit in full),
-            *(
-                _size(update, lower) * null[pair[0]].surplus * null[pair[1]].surplus
-                for update, pair in zip(form.full, sources, strict=True)
-                if pair and len(pair) == 2
-            ),
+            *leftovers,
             _log_quotient("prior", [f.prior for f in null], [f.prior for f in full]),
             _log_quotient("posterior", [f.posterior for f in null], [f.posterior for f in full]),
             0.5 * _log_quotient("sizes", [f.roots for f in null], [f.roots for f in full]),
@@ -139,10 +141,10 @@ def _pool(null: Update, form: ClosedForm, lower: Lowering) -> _Pool | None:
 
 
 def _sources(full: Update, form: ClosedForm) -> tuple[int, ...] | None:
-    """The submodel's simplices, two at most, from which every cell of `full` takes one factor.
+    """The submodel's simplices, two at most, from which every cell of `full` takes one factor each.
 
-    If all have such, the submodel's means need no normalising either: their surplus leaves only
-    a product of two. Otherwise this is None.
+    The submodel's means then need no normalising: with surpluses d and e, the linear terms leave
+    size * ((1 + d) (1 + e) - 1 - d - e). If cells differ or have more factors, this is None.
     """
     embedding, found = dict(form.embedding), set()
     simplex = {q: k for k, u in enumerate(form.null) if u.shape == "simplex" for q in u.coordinates}
@@ -171,7 +173,7 @@ def _fit(
 def _fit_simplex(update: Update, lower: Lowering, name: _Name, normalised: bool) -> _Fit:
     """Each cell has a shift and their total only one, so the means add up to a little over one.
 
-    The excess cancels between likelihood and Occam factor. Means that are `normalised` instead
+    The surplus cancels between likelihood and Occam factor. Means that are `normalised` instead
     cost one more logarithm.
     """
     weights = list(map(lower, update.hyperparameters))

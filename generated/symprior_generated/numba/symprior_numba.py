@@ -27,7 +27,7 @@ Whole: TypeAlias = int
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Numba's cache watches a kernel's own file, but not this one.
-_VERSION = "57b3fadc7111b772"
+_VERSION = "a86113f1746ab8d8"
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
 _BLOCK_ROWS, _BLOCK_VALUES = 2**17, 2**20
 _ROWS_PER_ENTRY = 8
@@ -88,13 +88,14 @@ def exponent(x: float) -> float:
 def fast_log(x: Real) -> Real:
     """log(x) for a positive normal double, without a call or a branch, so that loops vectorise."""
     m = mantissa(x)
-    s = (m - 1.0) / (m + 1.0)
+    f = m - 1.0
+    s = f / (m + 1.0)
     t = s * s
     square = t * t
     series = 0.14619343453512615 * square + (0.15331487235865734 * t + 0.18182896183483085)
     series = series * square + (0.2222221103781659 * t + 0.28571428626570206)
     series = series * square + (0.3999999999989819 * t + 0.666666666666667)
-    return 0.6931471805599453 * exponent(x) + s * (series * t + 2.0)
+    return 0.6931471805599453 * exponent(x) + (f - s * (f - t * series))
 
 
 @inline

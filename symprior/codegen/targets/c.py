@@ -35,7 +35,7 @@ _FUNCTIONS = {
 }
 _RESERVED = {*KEYWORDS.split(), *_FUNCTIONS, "fabs", "tgamma", "rows", "row", "out"}
 _RESERVED |= {"columns", "buffer", "kernel", "in", "counts", "indices", "tables", "bits", "sum"}
-_RESERVED |= {"entries", "layout"}
+_RESERVED |= {"entries", "layout", "places"}
 _OWN = re.compile(r"symprior\w+(?<!_)|\w+_(step|row|each|shared|indices|look_up|steps_at)")
 # Beyond this many arguments, inlining everything costs GCC minutes.
 _WIDEST_VECTORISED = 80
@@ -99,7 +99,7 @@ def render(program: Program) -> dict[str, str]:
         "guard": f"SYMPRIOR_{stem}_H".upper(),
         "summary": "\n".join(_comment(printer.prose(program.summary, SYNTAX))),
         "vectorise": str(int(widest <= _WIDEST_VECTORISED)),
-        "block": str(max(8, min(1024, 8192 // max(widest, 1) // 8 * 8))),
+        "block": str(max(8, min(256, 8192 // max(widest, 1) // 8 * 8))),
     }
     return {
         f"{stem}.c": template("source.c", body=joined(blocks), **fields),
@@ -230,14 +230,19 @@ def _table_functions(function: Function, tables: Tables) -> list[list[str]]:
         [f"{array}[{k}]" for k in range(len(nodes))]
         for array, nodes in (("counts", indices.arguments), ("indices", indices.results))
     )
-    entries = [f"tables.entries[{k} * SYMPRIOR_STRIDE + {i}]" for k, i in enumerate(index)]
-    row = [
-        *ahead,
+    entries = [
+        f"tables.entries[{k} * SYMPRIOR_STRIDE + places[{k}][row]]" for k in range(len(index))
+    ]
+    # Two loops, since the first can be vectorised and the second has time to fetch the next block.
+    locate = [
         *listed("const uint64_t counts[] = {", counts, "};"),
         f"uint64_t indices[{len(index)}];",
         *listed(f"{indices.name}(", [*count, "indices"], ");"),
-        *fill("uint64_t bits = ", " | ".join(count + index), ";"),
-        "if (bits >= tables.length) return 0;",
+        *fill("bits |= ", " | ".join(count + index), ";"),
+        *(f"places[{k}][row] = (uint32_t){i};" for k, i in enumerate(index)),
+    ]
+    add = [
+        *ahead,
         *fill("uint64_t sum = ", " + ".join(entries), ";"),
         "out[row] = tables.offset + tables.unit * (double)(int64_t)sum;",
     ]
@@ -255,8 +260,14 @@ def _table_functions(function: Function, tables: Tables) -> list[list[str]]:
             ["SYMPRIOR_CLONES", *listed(f"static int {name}_look_up(", look_up_parameters, ")")],
             [
                 *declarations,
+                f"uint32_t places[{len(index)}][SYMPRIOR_BLOCK];",
+                "uint64_t bits = 0;",
                 "for (size_t row = 0; row < rows; row++) {",
-                *indented(row),
+                *indented(locate),
+                "}",
+                "if (bits >= tables.length) return 0;",
+                "for (size_t row = 0; row < rows; row++) {",
+                *indented(add),
                 "}",
                 "return 1;",
             ],
