@@ -6,6 +6,7 @@ the allocation of the result. The two-thread figure is by the clock.
 
 import argparse
 import functools
+import math
 import tempfile
 import time
 import timeit
@@ -75,11 +76,30 @@ def _symmetry() -> symprior.Comparison:
     )
 
 
+def _boys(total: int, rows: int) -> list[Any]:
+    boy = RNG.uniform(0.3, 0.7, (rows, 1))
+    shares = np.array([1, 3, 3, 1]) * boy ** np.arange(4) * (1 - boy) ** np.arange(3, -1, -1)
+    return list(np.ascontiguousarray(RNG.multinomial(total, shares).T))
+
+
+def _three_children() -> symprior.Comparison:
+    """Is the number of boys in families of three binomial? No tuning has seen this model."""
+    return symprior.Comparison(
+        model=["x0, x1, x2, x3 ~ Multinomial(p0, p1, p2, p3)"],
+        prior=["p0, p1, p2, p3 ~ Dirichlet(m0, m1, m2, m3)"],
+        submodel=[f"p{k} = {math.comb(3, k)}*q^{k}*(1 - q)^{3 - k}" for k in range(4)],
+        free=["q"],
+        assume=["0 < q < 1"],
+        name="three_children",
+    )
+
+
 def models() -> dict[str, Model]:
     return {
         "Hardy-Weinberg": Model(symprior.load("hardy_weinberg"), _genotypes, (0.5, 0.5, 0.5)),
         "Two proportions": Model(symprior.load("two_proportions"), _two_samples, (1.5, 4, 3, 2.5)),
         "3 × 3 symmetry": Model(_symmetry(), _paired_ratings, (2, 1, 0.5, 1.5, 3, 1, 0.5, 2, 2.5)),
+        "Three children": Model(_three_children(), _boys, (1, 2.5, 3, 0.5)),
     }
 
 
