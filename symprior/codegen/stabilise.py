@@ -79,9 +79,19 @@ def log_bayes_factor(form: ClosedForm, lower: Lowering) -> Node:
     pools = [pool for update in form.null if (pool := _pool(update, form, lower))]
     pooled = {coordinate: pool.applies for pool in pools for coordinate in pool.coordinates}
     sources = [_sources(update, form) for update in form.full]
-    normalised = None in sources
-    null = [_fit(update, lower, "null", pooled, normalised) for update in form.null]
-    full = [_fit(update, lower, "full", pooled, False) for update in form.full]
+    whole = {condition.expression for condition in form.valid if condition.test == "count"}
+
+    def fitted(update: Update, side: str) -> _Fit:
+        def name(role: str, node: Node) -> Node:
+            return named(f"{side}_{role}", node)
+
+        if update.shape == "simplex":
+            return _fit_simplex(update, lower, name, side == "null" and None in sources)
+        counted = not whole.isdisjoint(update.counts[0].free_symbols)
+        return _fit_rate(update, lower, name, pooled.get(update.coordinates[0]), counted)
+
+    null = [fitted(update, "null") for update in form.null]
+    full = [fitted(update, "full") for update in form.full]
     means = {cell.coordinate: cell.mean for fit in null for cell in fit.cells}
     embedding = dict(form.embedding)
     likelihood = ir.total(
@@ -157,19 +167,6 @@ def _sources(full: Update, form: ClosedForm) -> tuple[int, ...] | None:
     return None if others or len(first) > (2 if full.shape == "simplex" else 0) else first
 
 
-def _fit(
-    update: Update, lower: Lowering, side: str, pooled: dict[sp.Symbol, Node], normalised: bool
-) -> _Fit:
-    def name(role: str, node: Node) -> Node:
-        return named(f"{side}_{role}", node)
-
-    if update.shape == "simplex":
-        return _fit_simplex(update, lower, name, normalised)
-    weights, counts = list(map(lower, update.hyperparameters)), list(map(lower, update.counts))
-    (coordinate,) = update.coordinates
-    return _fit_rate(coordinate, weights, counts, name, pooled.get(coordinate))
-
-
 def _fit_simplex(update: Update, lower: Lowering, name: _Name, normalised: bool) -> _Fit:
     """Each cell has a shift and their total only one, so the means add up to a little over one.
 
@@ -216,10 +213,10 @@ def _size(update: Update, lower: Lowering) -> Node:
 
 
 def _fit_rate(
-    coordinate: sp.Symbol, weights: list[Node], counts: list[Node], name: _Name, pooled: Node | None
+    update: Update, lower: Lowering, name: _Name, pooled: Node | None, counted: bool
 ) -> _Fit:
-    shape, rate = weights
-    events, exposure = name("events", counts[0]), name("exposure", counts[1])
+    (coordinate,), (shape, rate) = update.coordinates, map(lower, update.hyperparameters)
+    events, exposure = map(name, ("events", "exposure"), map(lower, update.counts))
     posterior = name(f"posterior_{coordinate.name}", shape + events)
     shifted = name(f"prior_{coordinate.name}", shape + SHIFT)
     centre = name(f"centre_{coordinate.name}", posterior + SHIFT)
@@ -229,12 +226,18 @@ def _fit_rate(
         expected = ir.where(pooled, centre, expected)
         dropped = name(f"dropped_{coordinate.name}", ir.where(pooled, shifted, 0))
         kept = shifted - dropped
+    ratio = mean * (rate / shifted)
+    # The square root is taken of what stays the same from row to row: the exposure or the events.
+    if counted:
+        occam = log_ratio(shape - 0.5, kept, ratio) + 0.5 * fast_log(rate / (rate + exposure))
+    else:
+        occam = log_ratio(shape, kept, ratio)
     return _Fit(
         (_Cell(coordinate, mean, events, expected),),
-        name("occam", log_ratio(shape, kept, mean * (rate / shifted)) + dropped),
+        name("occam", occam + dropped),
         prior=([gamma_factor(shape)], []),
         posterior=([], [gamma_factor(posterior)]),
-        roots=([shifted], [centre]),
+        roots=([], []) if counted else ([shifted], [centre]),
     )
 
 

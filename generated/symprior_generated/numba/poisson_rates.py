@@ -212,14 +212,17 @@ def _log_bf01_uc(
     pooled = (abs(excess) <= 2.220446049250313e-15 * rate0) & (shape < null_events)
     full_posterior_r1 = a1 + x1
     full_centre_r1 = full_posterior_r1 + 3.0
-    full_r1 = full_centre_r1 * (1.0 / (b1 + t1))
+    total = b1 + t1
+    full_r1 = full_centre_r1 * (1.0 / total)
     null_posterior_rate = shape + null_events
     null_centre_rate = null_posterior_rate + 3.0
     null_exposure = t1 + t2
-    null_rate = null_centre_rate * (1.0 / (rate0 + null_exposure))
+    total_2 = rate0 + null_exposure
+    null_rate = null_centre_rate * (1.0 / total_2)
     full_posterior_r2 = a2 + x2
     full_centre_r2 = full_posterior_r2 + 3.0
-    full_r2 = full_centre_r2 * (1.0 / (b2 + t2))
+    total_3 = b2 + t2
+    full_r2 = full_centre_r2 * (1.0 / total_3)
     log_likelihood_ratio = (
         log_ratio(x1, where(pooled, full_centre_r1, t1 * full_r1), null_rate / full_r1)
         + log_ratio(x2, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
@@ -228,28 +231,30 @@ def _log_bf01_uc(
     null_dropped_rate = where(pooled, null_prior_rate, 0.0)
     null_occam = (
         log_ratio(
-            shape, null_prior_rate - null_dropped_rate, null_rate * (rate0 / null_prior_rate)
+            shape - 0.5, null_prior_rate - null_dropped_rate,
+            null_rate * (rate0 / null_prior_rate)
         )
+        + 0.5 * fast_log(rate0 / total_2)
         + null_dropped_rate
     )
     full_prior_r1 = a1 + 3.0
     full_dropped_r1 = where(pooled, full_prior_r1, 0.0)
     full_occam = (
-        log_ratio(a1, full_prior_r1 - full_dropped_r1, full_r1 * (b1 / full_prior_r1))
+        log_ratio(a1 - 0.5, full_prior_r1 - full_dropped_r1, full_r1 * (b1 / full_prior_r1))
+        + 0.5 * fast_log(b1 / total)
         + full_dropped_r1
     )
     full_prior_r2 = a2 + 3.0
     full_dropped_r2 = where(pooled, full_prior_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
+        log_ratio(a2 - 0.5, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
+        + 0.5 * fast_log(b2 / total_3)
         + full_dropped_r2
     )
     prior_above = gamma_factor(shape)
     prior_below = gamma_factor(a1) * gamma_factor(a2)
     posterior_above = gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
     posterior_below = gamma_factor(null_posterior_rate)
-    sizes_above = full_centre_r1 * full_centre_r2 * null_prior_rate
-    sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
@@ -257,7 +262,6 @@ def _log_bf01_uc(
         - full_occam_2
         + fast_log(prior_above / prior_below)
         + fast_log(posterior_above / posterior_below)
-        + 0.5 * fast_log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
     )
     value = where(t1 + x1 + (t2 + x2) == 0.0, 0.0, log_bayes_factor)
@@ -469,14 +473,17 @@ def _log_bf01_jc(
     pooled = (abs(excess) <= 2.220446049250313e-15 * rate0) & (a1 + a2 < null_events)
     full_posterior_r1 = a1 + x1
     full_centre_r1 = full_posterior_r1 + 3.0
-    full_r1 = full_centre_r1 * (1.0 / (b1 + t1))
+    total = b1 + t1
+    full_r1 = full_centre_r1 * (1.0 / total)
     null_posterior_rate = shape + null_events
     null_centre_rate = null_posterior_rate + 3.0
     null_exposure = t1 + t2
-    null_rate = null_centre_rate * (1.0 / (rate0 + null_exposure))
+    total_2 = rate0 + null_exposure
+    null_rate = null_centre_rate * (1.0 / total_2)
     full_posterior_r2 = a2 + x2
     full_centre_r2 = full_posterior_r2 + 3.0
-    full_r2 = full_centre_r2 * (1.0 / (b2 + t2))
+    total_3 = b2 + t2
+    full_r2 = full_centre_r2 * (1.0 / total_3)
     log_likelihood_ratio = (
         log_ratio(x1, where(pooled, full_centre_r1, t1 * full_r1), null_rate / full_r1)
         + log_ratio(x2, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
@@ -485,28 +492,30 @@ def _log_bf01_jc(
     null_dropped_rate = where(pooled, null_prior_rate, 0.0)
     null_occam = (
         log_ratio(
-            shape, null_prior_rate - null_dropped_rate, null_rate * (rate0 / null_prior_rate)
+            shape - 0.5, null_prior_rate - null_dropped_rate,
+            null_rate * (rate0 / null_prior_rate)
         )
+        + 0.5 * fast_log(rate0 / total_2)
         + null_dropped_rate
     )
     full_prior_r1 = a1 + 3.0
     full_dropped_r1 = where(pooled, full_prior_r1, 0.0)
     full_occam = (
-        log_ratio(a1, full_prior_r1 - full_dropped_r1, full_r1 * (b1 / full_prior_r1))
+        log_ratio(a1 - 0.5, full_prior_r1 - full_dropped_r1, full_r1 * (b1 / full_prior_r1))
+        + 0.5 * fast_log(b1 / total)
         + full_dropped_r1
     )
     full_prior_r2 = a2 + 3.0
     full_dropped_r2 = where(pooled, full_prior_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
+        log_ratio(a2 - 0.5, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
+        + 0.5 * fast_log(b2 / total_3)
         + full_dropped_r2
     )
     prior_above = gamma_factor(shape)
     prior_below = gamma_factor(a1) * gamma_factor(a2)
     posterior_above = gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
     posterior_below = gamma_factor(null_posterior_rate)
-    sizes_above = full_centre_r1 * full_centre_r2 * null_prior_rate
-    sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
@@ -514,7 +523,6 @@ def _log_bf01_jc(
         - full_occam_2
         + fast_log(prior_above / prior_below)
         + fast_log(posterior_above / posterior_below)
-        + 0.5 * fast_log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
     )
     value = where(t1 + x1 + (t2 + x2) == 0.0, 0.0, log_bayes_factor)
@@ -742,13 +750,16 @@ def _log_bf01_klca(
     pooled = (abs(excess) <= 2.220446049250313e-15 * weight) & (a1 + a2 < null_events)
     full_posterior_r1 = a1 + x1
     full_centre_r1 = full_posterior_r1 + 3.0
-    full_r1 = full_centre_r1 * (1.0 / (b1 + t1))
+    total = b1 + t1
+    full_r1 = full_centre_r1 * (1.0 / total)
     null_posterior_rate = shape + null_events
     null_centre_rate = null_posterior_rate + 3.0
-    null_rate = null_centre_rate * (1.0 / (weight + null_exposure))
+    total_2 = weight + null_exposure
+    null_rate = null_centre_rate * (1.0 / total_2)
     full_posterior_r2 = a2 + x2
     full_centre_r2 = full_posterior_r2 + 3.0
-    full_r2 = full_centre_r2 * (1.0 / (b2 + t2))
+    total_3 = b2 + t2
+    full_r2 = full_centre_r2 * (1.0 / total_3)
     log_likelihood_ratio = (
         log_ratio(x1, where(pooled, full_centre_r1, t1 * full_r1), null_rate / full_r1)
         + log_ratio(x2, where(pooled, full_centre_r2, t2 * full_r2), null_rate / full_r2)
@@ -757,28 +768,30 @@ def _log_bf01_klca(
     null_dropped_rate = where(pooled, null_prior_rate, 0.0)
     null_occam = (
         log_ratio(
-            shape, null_prior_rate - null_dropped_rate, null_rate * (weight / null_prior_rate)
+            shape - 0.5, null_prior_rate - null_dropped_rate,
+            null_rate * (weight / null_prior_rate)
         )
+        + 0.5 * fast_log(weight / total_2)
         + null_dropped_rate
     )
     full_prior_r1 = a1 + 3.0
     full_dropped_r1 = where(pooled, full_prior_r1, 0.0)
     full_occam = (
-        log_ratio(a1, full_prior_r1 - full_dropped_r1, full_r1 * (b1 / full_prior_r1))
+        log_ratio(a1 - 0.5, full_prior_r1 - full_dropped_r1, full_r1 * (b1 / full_prior_r1))
+        + 0.5 * fast_log(b1 / total)
         + full_dropped_r1
     )
     full_prior_r2 = a2 + 3.0
     full_dropped_r2 = where(pooled, full_prior_r2, 0.0)
     full_occam_2 = (
-        log_ratio(a2, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
+        log_ratio(a2 - 0.5, full_prior_r2 - full_dropped_r2, full_r2 * (b2 / full_prior_r2))
+        + 0.5 * fast_log(b2 / total_3)
         + full_dropped_r2
     )
     prior_above = gamma_factor(shape)
     prior_below = gamma_factor(a1) * gamma_factor(a2)
     posterior_above = gamma_factor(full_posterior_r1) * gamma_factor(full_posterior_r2)
     posterior_below = gamma_factor(null_posterior_rate)
-    sizes_above = full_centre_r1 * full_centre_r2 * null_prior_rate
-    sizes_below = null_centre_rate * full_prior_r1 * full_prior_r2
     log_bayes_factor = (
         log_likelihood_ratio
         + null_occam
@@ -786,7 +799,6 @@ def _log_bf01_klca(
         - full_occam_2
         + fast_log(prior_above / prior_below)
         + fast_log(posterior_above / posterior_below)
-        + 0.5 * fast_log(sizes_above / sizes_below)
         + where(pooled, null_rate * without_value(excess), 0.0)
     )
     value = where(t1 + x1 + (t2 + x2) == 0.0, 0.0, log_bayes_factor)
