@@ -59,7 +59,7 @@ def _paired_ratings(total: int, rows: int) -> list[Any]:
 
 
 def _symmetry() -> symprior.Comparison:
-    """Symmetry of a 3 x 3 table. It is not in the catalogue, and no timing used it for tuning."""
+    """Symmetry of a 3 x 3 table. It is not in the catalogue."""
     cells = [f"{i}{j}" for i in "123" for j in "123"]
     x, p, m = (", ".join(letter + cell for cell in cells) for letter in "xpm")
     free = ["q11", "q12", "q13", "q22", "q23"]
