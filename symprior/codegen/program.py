@@ -132,8 +132,7 @@ def _bayes_factor(form: ClosedForm, lower: Lowering) -> Entry:
 
 def _observed(form: ClosedForm, lower: Lowering) -> set[Node]:
     """The arguments that are likely to change from row to row. Only speed depends on this."""
-    counts = [condition.expression for condition in form.valid if condition.test == "count"]
-    observed = ir.arguments_of(map(lower, counts))
+    observed = ir.arguments_of(map(lower, form.whole_numbers))
     for update in form.full:
         if update.shape == "rate" and observed.isdisjoint(ir.walk([lower(update.counts[0])])):
             observed |= ir.arguments_of([lower(update.counts[1])])

@@ -79,7 +79,7 @@ def log_bayes_factor(form: ClosedForm, lower: Lowering) -> Node:
     pools = [pool for update in form.null if (pool := _pool(update, form, lower))]
     pooled = {coordinate: pool.applies for pool in pools for coordinate in pool.coordinates}
     sources = [_sources(update, form) for update in form.full]
-    whole = {condition.expression for condition in form.valid if condition.test == "count"}
+    whole = form.whole_numbers
 
     def fitted(update: Update, side: str) -> _Fit:
         def name(role: str, node: Node) -> Node:

@@ -45,7 +45,7 @@ class _Step:
 
 def tabulate(form: ClosedForm, lower: Lowering, function: Function) -> Tables | None:
     """Tables for `function`, the log Bayes factor of `form`, if any count can vary by row."""
-    counts = {c.expression for c in form.valid if c.test == "count" and c.expression.is_Symbol}
+    counts = {x for x in form.whole_numbers if x.is_Symbol}
     ones = {q: sp.S.One for update in form.null for q in update.coordinates}
     constants = {p: lower(monomial.xreplace(ones)) for p, monomial in form.embedding}
     full_wholes = {

@@ -58,6 +58,11 @@ class ClosedForm:
     support: tuple[Condition, ...]  # on `parameters`: where that density is positive
     description: str  # the submodel's prior as text, such as "p ~ Beta(a, b)"
 
+    @property
+    def whole_numbers(self) -> set[sp.Expr]:
+        """The arguments, or expressions in them, that must be counts."""
+        return {condition.expression for condition in self.valid if condition.test == "count"}
+
 
 @dataclass(frozen=True)
 class Formula:

@@ -108,11 +108,12 @@ class Evaluator:
         """Raise the precision until an enclosure of log B01 is tight, absolutely and relatively."""
         largest = max((int(abs(x)).bit_length() for x in values), default=0)
         working, ceiling = bits + largest + 24, 2 * bits + 8 * bit_length(values) + 2_000
+        has_remainder = self._has_remainder(values)
         while True:
             iv = interval_context(working)
             try:
                 total = self._log_factors(factors, values, iv)
-                if self._has_remainder(values):
+                if has_remainder:
                     total += enclose(self.remainder, values, iv)[0]
             except OverflowError:
                 raise UnsupportedError("a number in the calculation is too large") from None

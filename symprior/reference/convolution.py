@@ -15,13 +15,14 @@ from numpy.polynomial import legendre
 
 from symprior.algebra.precision import Context, Real
 from symprior.derive.embedding import Embedding
-from symprior.reference.doubles import Array, LogMean, finite
+from symprior.reference.doubles import Array, LogMean, crossing, finite
 from symprior.reference.problem import Problem
 from symprior.reference.transforms import terms_of
 
 _NEGLIGIBLE = 28.0  # in log units below a peak
 _MOST_POINTS = 2**20
 _OFFSETS = np.arange(-3, 5)  # of the grid points among which a node's mass is shared
+_NODES, _WEIGHTS = legendre.leggauss(8)
 
 
 @dataclass(frozen=True)
@@ -103,14 +104,13 @@ class Summand:
         cells = np.arange(span[0] // step, span[1] // step + 2)
         z = np.union1d(self.edges, self.place(cells * step))
         z = z[(self.edges[0] <= z) & (z <= self.edges[-1])]
-        nodes, weights = legendre.leggauss(8)
         halves = np.diff(z)[:, None] / 2
-        points = z[:-1, None] + halves * (nodes + 1)
+        points = z[:-1, None] + halves * (_NODES + 1)
         values = self.value(points) / step
         own = np.floor(values.mean(axis=1) - cells[0]).clip(-1, len(cells)).astype(int)
         kept = (own >= 0) & (own < len(cells) - 1)
         logs = self.terms(points[kept]).sum(axis=0) - self.terms(self.peak).sum()
-        masses, own = np.exp(logs) * weights * halves[kept], own[kept]
+        masses, own = np.exp(logs) * _WEIGHTS * halves[kept], own[kept]
         fractions, moments = values[kept] - (cells[0] + own)[:, None], []
         for _ in _OFFSETS:
             moments.append(np.bincount(own, masses.sum(axis=1), len(cells)))
@@ -169,12 +169,14 @@ def _tilted(summands: list[Summand]) -> list[Summand]:
     """Bisect for the tilt at which the peaks sum to zero. Heavy tails allow none."""
     if not all(s.is_light for s in summands):
         return summands
-    unit, stretch, step = -summands[0].scale, 0.0, 100.0
-    while step > 1e-13:
-        tilted = [replace(s, tilt=math.sinh(stretch) / unit) for s in summands]
-        stretch += step if sum(s.value(s.peak) for s in tilted) < 0 else -step
-        step /= 2
-    return tilted
+
+    def tilted(stretch: float) -> list[Summand]:
+        return [replace(s, tilt=math.sinh(stretch) / -summands[0].scale) for s in summands]
+
+    def is_below(stretch: float) -> bool:
+        return bool(sum(s.value(s.peak) for s in tilted(stretch)) < 0)
+
+    return tilted(crossing(is_below, 0.0, 200, 1e-13))
 
 
 def _density_at_zero(data: Summand, groups: list[Summand], rounding: float) -> LogMean | None:

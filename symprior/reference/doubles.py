@@ -49,6 +49,15 @@ def log_sum(values: Array, axis: int | None = None) -> Any:
     return np.log(np.exp(values - top).sum(axis=axis)) + np.squeeze(top, axis=axis)
 
 
+def crossing(is_below: Callable[[Array], Any], middle: Array, reach: float, finest: float) -> Array:
+    """Bisect, within `reach` of each `middle`, for where `is_below` turns false."""
+    place, step = middle, reach / 2
+    while step > finest:
+        place = place + np.where(is_below(place), step, -step)
+        step /= 2
+    return place
+
+
 @contextmanager
 def in_batches(function: Callable[[Array], Any], size: int) -> Iterator[Callable[[Array], Any]]:
     """Apply `function` to so many rows at a time, and show progress on a terminal if it is slow."""

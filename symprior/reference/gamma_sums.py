@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from symprior.reference.doubles import Array
+from symprior.reference.doubles import Array, crossing
 
 _FARTHEST = 340  # in asinh of the frequency; its square must not overflow
 _FINEST_STEP = 1 / 200
@@ -40,11 +40,12 @@ def _upper_tail(weights: Array, shapes: Array) -> tuple[Array, Array]:
 
 def _saddle(weights: Array, shapes: Array) -> Array:
     """Bisect in log odds, between the pole at zero and the branch point at one."""
-    log_odds, step = np.full((len(weights), 1), -110.0), 70.0
-    while step > 1e-9:
+
+    def is_below(log_odds: Array) -> Array:
         z = 1 / (1 + np.exp(-log_odds))
-        log_odds += np.where(z * weights / (1 - z * weights) @ shapes < 1, step, -step)[:, None]
-        step /= 2
+        return (z * weights / (1 - z * weights) @ shapes < 1)[:, None]
+
+    log_odds = crossing(is_below, np.full((len(weights), 1), -110.0), 140, 1e-9)
     return 1 / (1 + np.exp(-log_odds))
 
 

@@ -13,7 +13,15 @@ import numpy as np
 from symprior.model.blocks import Block
 from symprior.reference.chart import REACH, Chart
 from symprior.reference.cubature import integrate
-from symprior.reference.doubles import Array, Integral, Integrand, LogMean, finite, log_sum
+from symprior.reference.doubles import (
+    Array,
+    Integral,
+    Integrand,
+    LogMean,
+    crossing,
+    finite,
+    log_sum,
+)
 from symprior.reference.gamma_sums import log_chances
 from symprior.reference.peaks import Peak, find_peak
 from symprior.reference.problem import Problem
@@ -51,12 +59,8 @@ class ScoreLaw:
         level = (later != 0) | (earlier >= 0)
         return bool(np.isfinite(scores).all() and level.all() and (least <= most + 1e-12).all())
 
-    def _summit(self) -> float:
-        place, step = 0.0, REACH / 2
-        while step > 1e-13:
-            place += step if self._at(np.array([place]))[1] @ self.counts > 0 else -step
-            step /= 2
-        return place
+    def _rises(self, places: Array) -> Array:
+        return self._at(places)[1] @ self.counts > 0
 
     def log_mean(self) -> LogMean:
         """Return the prior mean of the likelihood, as an integral over its level sets.
@@ -65,7 +69,7 @@ class ScoreLaw:
         lying between t and the summit. That has no cancellation, and no trouble with the atoms and
         infinite densities that a projection prior can have.
         """
-        summit = self._summit()
+        (summit,) = crossing(self._rises, np.zeros(1), REACH, 1e-13)
         atoms, scores = self._at(np.array([summit, -REACH, REACH]))
         beyond, within, (error, *_) = log_chances(scores, self.shapes)
         logs = [atoms[1] @ self.counts + within[0], atoms[2] @ self.counts + beyond[0]]

@@ -61,7 +61,7 @@ def _conjugate_path(form, rng, rows, weight, size):
     counts = [count for update in form.full for count in update.counts]
     unknown = [x for x in form.arguments if any(count.has(x) for count in counts)]
     matrix = np.array(sp.Matrix(counts).jacobian(unknown), dtype=float)
-    whole = {condition.expression for condition in form.valid if condition.test == "count"}
+    whole = form.whole_numbers
 
     def values(distance):
         wanted = []
